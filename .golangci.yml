@@ -33,21 +33,21 @@ linters:
       rules:
         # Each importer of a heavy dependency makes its tests slow to link.
         analyzer:
-          files: [$all, "!**/internal/googlesql/**"]
+          files: [$all, "!**/internal/sql/googlesql/**"]
           deny:
             - pkg: github.com/goccy/go-googlesql
-              desc: only internal/googlesql calls the analyzer; use the trees of internal/sqltree
+              desc: only internal/sql/googlesql calls the analyzer; use the trees of internal/sql/sqltree
         duckdb:
           files: [$all, "!**/internal/warehouse/local/**", "!**/bench/**"]
           deny:
             - pkg: github.com/duckdb/duckdb-go
               desc: only the local warehouse knows its engine
         any-warehouse:
-          files: ["**/internal/plan/*.go", "**/internal/run/*.go"]
+          files: ["**/internal/engine/plan/*.go", "**/internal/engine/run/*.go"]
           deny:
             - pkg: tidemark/internal/warehouse/local
               desc: plan and run never ask which warehouse they have
-            - pkg: tidemark/internal/googlesql
+            - pkg: tidemark/internal/sql/googlesql
               desc: plan and run work on plain trees and text
     errcheck:
       exclude-functions:

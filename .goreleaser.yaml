@@ -16,8 +16,8 @@ builds:
     env: [CGO_ENABLED=1]
     ldflags:
       - -s -w
-      - -X tidemark/internal/cli.releaseVersion=v{{ .Version }}
-      - -X tidemark/internal/cli.releaseCommit={{ .FullCommit }}
+      - -X tidemark/internal/ui/cli.releaseVersion=v{{ .Version }}
+      - -X tidemark/internal/ui/cli.releaseCommit={{ .FullCommit }}
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *native
     id: linux_arm64

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"tidemark/bench/synthetic"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/check"
 	"tidemark/internal/diag"
 	"tidemark/internal/project"
-	"tidemark/internal/schemafile"
+	"tidemark/internal/project/schemafile"
 )
 
 // checker returns a function that checks a generated project.

@@ -4,8 +4,8 @@ import (
 	"io"
 	"testing"
 
-	"tidemark/internal/graph"
 	"tidemark/internal/project"
+	"tidemark/internal/project/graph"
 )
 
 func compile(tb testing.TB, dir string) *project.Project {

@@ -18,7 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"tidemark/bench/synthetic"
-	"tidemark/internal/chromium"
+	"tidemark/internal/ui/chromium"
 )
 
 func main() {

@@ -23,8 +23,8 @@ import (
 
 	bq "google.golang.org/api/bigquery/v2"
 
-	"tidemark/internal/server"
 	"tidemark/internal/warehouse/local"
+	"tidemark/internal/warehouse/local/server"
 )
 
 // The requests, taken in turn. The last gets a table's metadata.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
-	"tidemark/internal/schemafile"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/project/schemafile"
 )
 
 const sources = 20

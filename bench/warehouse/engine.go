@@ -13,7 +13,7 @@ import (
 
 	_ "github.com/duckdb/duckdb-go/v2" // the peer's driver
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 	"tidemark/internal/warehouse/local/duck"

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"tidemark/internal/cli"
+	"tidemark/internal/ui/cli"
 )
 
 func main() {

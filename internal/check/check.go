@@ -10,14 +10,14 @@ import (
 	"slices"
 	"time"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
-	"tidemark/internal/prune"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Options say what the SQL is checked against.

@@ -15,13 +15,13 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
 	"tidemark/internal/project"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
-	"tidemark/internal/schema"
+	"tidemark/internal/sql/analysis"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output and the manual page")

@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"tidemark/internal/analysis"
 	"tidemark/internal/diag"
+	"tidemark/internal/sql/analysis"
 )
 
 var clockWindow = Rule{

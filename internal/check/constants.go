@@ -4,10 +4,10 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 // units are the parts of time that have a fixed length.

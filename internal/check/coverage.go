@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 // point is a time, as an offset from something that need not be known. Points with one anchor can be compared.

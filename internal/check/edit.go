@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/analysis"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/sqlx"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Edit replaces a range of a file.

@@ -3,9 +3,9 @@ package check
 import (
 	"slices"
 
-	"tidemark/internal/analysis"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var exposedDelete = Rule{

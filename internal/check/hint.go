@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
-	"tidemark/internal/prune/mapping"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/prune/mapping"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Hint is advice about strategy: window. Unlike a finding, it says that nothing is wrong.

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/graph"
-	"tidemark/internal/plan"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/project/graph"
 )
 
 // Inputs describes the tables that some actions of a graph read and do not build, with ref or without. A view is given

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"slices"
 
-	"tidemark/internal/analysis"
 	"tidemark/internal/diag"
-	"tidemark/internal/plan"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/window"
 	"tidemark/internal/project/settings"
-	"tidemark/internal/window"
+	"tidemark/internal/sql/analysis"
 )
 
 var invalidSetting = Rule{

@@ -1,10 +1,10 @@
 package check
 
 import (
-	"tidemark/internal/analysis"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var invalidSQL = Rule{

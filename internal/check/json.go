@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/prune"
+	"tidemark/internal/sql/prune"
 )
 
 type jsonPlace struct {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/sqltree"
 )
 
 // queries holds CTEs and temporary tables, by lower-case name.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/analysis"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var mergeFilterDuplicates = Rule{

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltext"
 )
 
 var misreadComment = Rule{

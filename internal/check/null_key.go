@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/sqltree"
 )
 
 var nullKey = Rule{

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var nullWatermark = Rule{

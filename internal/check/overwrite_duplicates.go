@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 var overwriteDuplicates = Rule{

@@ -2,7 +2,7 @@ package check
 
 import (
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 var partitionFilter = Rule{

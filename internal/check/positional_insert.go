@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 var positionalInsert = Rule{

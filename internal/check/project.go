@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
-	"tidemark/internal/plan"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Project checks the actions of a project that compiles. It fails only if ctx ends.

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
-	"tidemark/internal/partition"
-	"tidemark/internal/prune"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Read is the verdict on one read of a table that is partitioned, is a wildcard, or is not known.

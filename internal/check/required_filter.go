@@ -3,10 +3,10 @@ package check
 import (
 	"strings"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var requiredFilter = Rule{

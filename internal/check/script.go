@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/googlesql"
-	"tidemark/internal/graph"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/googlesql"
+	"tidemark/internal/sql/sqltree"
 )
 
 // script is the SQL of one job, analyzed.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/analysis"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var shadowedVariable = Rule{

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 // lastName returns the last name of a path, in lower case.

@@ -1,6 +1,6 @@
 package check
 
-import "tidemark/internal/sqltree"
+import "tidemark/internal/sql/sqltree"
 
 // standing is what is known of transactions at one point of a script.
 type standing struct {

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/analysis"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
-	"tidemark/internal/prune"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/sqltree"
 )
 
 var unboundedMerge = Rule{

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/analysis"
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/prune"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/sqltree"
 )
 
 var unboundedRead = Rule{

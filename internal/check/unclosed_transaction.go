@@ -3,9 +3,9 @@ package check
 import (
 	"slices"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 var unclosedTransaction = Rule{

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 var windowMismatch = Rule{

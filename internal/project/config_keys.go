@@ -3,7 +3,7 @@ package project
 import (
 	"slices"
 
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 // kinds is a set of kinds of action.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 )
 

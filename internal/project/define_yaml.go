@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 	"tidemark/internal/project/source"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 // draft is an action that is still being put together, by a config block, by chained methods,

@@ -6,7 +6,7 @@ import (
 	"github.com/dop251/goja"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 	"tidemark/internal/project/script"
 )

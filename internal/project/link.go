@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 // maxSuggestions bounds the search for near names, each of which looks at every action.

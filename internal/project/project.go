@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/project/source"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 // render evaluates the SQL of every action. The order is Dataform's, here and within

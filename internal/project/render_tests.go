@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 )
 
 func (c *compiler) renderTest(d *draft) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

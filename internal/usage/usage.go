@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
 	"tidemark/internal/warehouse"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"tidemark/internal/check"
 	"tidemark/internal/diag"
-	"tidemark/internal/prune"
+	"tidemark/internal/sql/prune"
 )
 
 // Judge holds what queries are checked against. Each is taken to run in the project of its job.

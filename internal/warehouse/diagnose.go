@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sqltext"
 )
 
 // Diagnose places a warehouse's error about sql in the user's files. If it has no place, or

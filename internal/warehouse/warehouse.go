@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 )
 
 // Warehouse runs GoogleSQL. It is safe for concurrent use. A name with no project is in the

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/project/source"
 	"tidemark/internal/project/sqlx"
-	"tidemark/internal/sqltext"
 )
 
 // File returns the formatted text of a .sqlx or .js file, with the byte

@@ -3,9 +3,9 @@ package format
 import (
 	"strings"
 
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/project/sqlx"
-	"tidemark/internal/sqltext"
 )
 
 // The codes of what SQLX adds to SQL.

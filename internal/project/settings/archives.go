@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 )
 

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"time"
 
-	"tidemark/internal/civil"
+	"tidemark/internal/bq/civil"
 	"tidemark/internal/diag"
-	"tidemark/internal/graph"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 	"tidemark/internal/project/source"
 )

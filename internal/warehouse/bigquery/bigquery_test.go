@@ -15,7 +15,7 @@ import (
 	bq "cloud.google.com/go/bigquery"
 	"google.golang.org/api/option"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 )
 

@@ -16,7 +16,7 @@ import (
 	bq "cloud.google.com/go/bigquery"
 	"google.golang.org/api/googleapi"
 
-	"tidemark/internal/sqltext"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/warehouse"
 )
 

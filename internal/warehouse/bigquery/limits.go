@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	bq "cloud.google.com/go/bigquery"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/rows"
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/infoschema"
+	"tidemark/internal/warehouse/rows"
 )
 
 // Load implements warehouse.Warehouse. The file is first loaded into the staging warehouse, so that it is read

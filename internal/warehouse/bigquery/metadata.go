@@ -7,11 +7,11 @@ import (
 
 	bq "cloud.google.com/go/bigquery"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

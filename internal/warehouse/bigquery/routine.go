@@ -6,8 +6,8 @@ import (
 
 	bq "cloud.google.com/go/bigquery"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltext"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/warehouse"
 )
 

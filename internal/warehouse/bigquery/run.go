@@ -9,7 +9,7 @@ import (
 	bq "cloud.google.com/go/bigquery"
 	"google.golang.org/api/iterator"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

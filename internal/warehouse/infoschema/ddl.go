@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltext"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
 )
 
 // DDL writes the statement that would create a table.

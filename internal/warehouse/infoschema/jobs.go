@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

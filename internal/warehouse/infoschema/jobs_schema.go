@@ -3,7 +3,7 @@ package infoschema
 import (
 	"slices"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // JobsSchema has the columns of JOBS_BY_PROJECT, as Google documents them.

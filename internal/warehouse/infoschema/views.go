@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // LegacyTables is the name of the one view that stands outside INFORMATION_SCHEMA.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/store"
 )

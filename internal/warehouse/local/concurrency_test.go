@@ -11,7 +11,7 @@ import (
 	"time"
 	"weak"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )

@@ -3,8 +3,8 @@ package local
 import (
 	"cmp"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/store"
 )

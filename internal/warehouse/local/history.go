@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/infoschema"
 )

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/store"
 )

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )

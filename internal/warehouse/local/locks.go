@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse/local/duck"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"tidemark/internal/catalog"
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/store"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/store"
 )

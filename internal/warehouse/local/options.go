@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/function"
 )

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/store"
 )

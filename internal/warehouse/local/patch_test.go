@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )

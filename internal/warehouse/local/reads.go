@@ -3,11 +3,11 @@ package local
 import (
 	"slices"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/prune"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/duck"
 	"tidemark/internal/warehouse/local/lower"
 	"tidemark/internal/warehouse/local/store"

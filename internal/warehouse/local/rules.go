@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 )
 
 // BigQuery's limits on metadata.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )

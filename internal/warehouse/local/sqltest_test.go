@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/prune"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/prune"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/infoschema"
 	"tidemark/internal/warehouse/local/dialect"

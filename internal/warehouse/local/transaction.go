@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/duck"
 )

@@ -16,8 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/googlesql"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/sql/googlesql"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/duck"
 	"tidemark/internal/warehouse/local/store"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 // node returns the outermost node that stands where a fragment does.

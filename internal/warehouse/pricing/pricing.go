@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/googlesql"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/googlesql"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/googlesql"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/sql/googlesql"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 )
 

@@ -6,9 +6,9 @@ import (
 	"math/big"
 	"slices"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/function"
 	"tidemark/internal/warehouse/local/sketch"
 )

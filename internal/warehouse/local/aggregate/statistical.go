@@ -6,8 +6,8 @@ import (
 	"math/big"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // The names are DuckDB's too. Each statistic is defined by the moments of its pairs; one argument is paired with itself.

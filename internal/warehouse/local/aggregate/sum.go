@@ -5,9 +5,9 @@ import (
 	"math"
 	"math/big"
 
-	"tidemark/internal/civil"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/function"
 )
 

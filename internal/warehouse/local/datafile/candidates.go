@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // candidates is a set of the kinds that hold some values with nothing lost. STRING always does, and is not among them.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/schema"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

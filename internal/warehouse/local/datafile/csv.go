@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // record is a row of a CSV file. It lasts until the next is read.

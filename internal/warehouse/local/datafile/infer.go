@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // BigQuery's limits on a schema.

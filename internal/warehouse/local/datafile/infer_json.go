@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // shape is what the values at one place in the rows of JSON have shown so far.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // jsonReader reads the tokens of a file. Numbers keep their digits.

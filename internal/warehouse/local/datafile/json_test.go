@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 func TestJSONWithColumns(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // sampleRows is how many rows decide the layout of a CSV file.

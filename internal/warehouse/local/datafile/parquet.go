@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"
 )

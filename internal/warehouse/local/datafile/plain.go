@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 )
 
 // isPlain recognizes the usual spellings of valid values, which DuckDB casts just as BigQuery loads them.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func TestScalars(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

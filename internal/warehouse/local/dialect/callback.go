@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // Impl computes a function in Go. DuckDB calls it from several threads at once, and reuses args.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // Rows is a FROM item with constant rows. They travel as one text, since DuckDB takes far longer to plan as many literals.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // Ident quotes an identifier.

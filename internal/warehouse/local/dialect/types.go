@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // Type returns the DuckDB type that holds t.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

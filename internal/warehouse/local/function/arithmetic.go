@@ -6,8 +6,8 @@ import (
 	"math"
 	"math/big"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function/decimal"
 )

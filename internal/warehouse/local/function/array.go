@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/civil"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

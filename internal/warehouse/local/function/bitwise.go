@@ -7,8 +7,8 @@ import (
 	"math/big"
 	"math/bits"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func bitwise() family {

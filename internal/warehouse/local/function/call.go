@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
 )

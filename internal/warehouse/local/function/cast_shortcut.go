@@ -3,7 +3,7 @@ package function
 import (
 	"time"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

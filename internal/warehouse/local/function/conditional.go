@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func conditionals() family {

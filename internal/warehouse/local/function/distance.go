@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func cosineDistance(c *Call, a args) (value.Value, error) {

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltext"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function/jsondoc"
 	"tidemark/internal/warehouse/local/function/printf"

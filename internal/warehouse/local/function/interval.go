@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"tidemark/internal/civil"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func intervals() family {

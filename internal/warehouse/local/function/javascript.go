@@ -1,8 +1,8 @@
 package function
 
 import (
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/function/javascript"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"regexp"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function/jsondoc"
 )

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 )
 
 func networks() family {

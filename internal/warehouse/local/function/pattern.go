@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // shortcut writes a call as a DuckDB expression that agrees with its definition in Go, which the

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"tidemark/internal/civil"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 )
 

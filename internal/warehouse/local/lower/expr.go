@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function"

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/function"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

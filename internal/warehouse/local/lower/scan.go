@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
 )

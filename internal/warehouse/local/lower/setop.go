@@ -3,7 +3,7 @@ package lower
 import (
 	"strings"
 
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 func (l *Lowerer) setOperation(n *sqltree.SetOperation) relation {

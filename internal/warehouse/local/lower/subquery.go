@@ -3,8 +3,8 @@ package lower
 import (
 	"fmt"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function"
 )

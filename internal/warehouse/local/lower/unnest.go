@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/dialect"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/sqltree"
+	"tidemark/internal/sql/sqltree"
 )
 
 // maxInstructions bounds a pattern once its quantifiers are spelled out.

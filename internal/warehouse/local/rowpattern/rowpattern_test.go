@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 )
 
 func TestFindAll(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/sqltree"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
 )
 
 // BigQuery's limits on the size of variables, in bytes.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/dgryski/go-farm"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"
 )
 

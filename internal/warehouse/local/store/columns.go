@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"
 )

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"
 )

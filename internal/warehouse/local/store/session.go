@@ -5,9 +5,9 @@ import (
 	"maps"
 	"time"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/infoschema"
 	"tidemark/internal/warehouse/local/duck"
 )

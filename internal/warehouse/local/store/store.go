@@ -17,8 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/duck"
 )
 

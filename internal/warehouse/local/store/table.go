@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/catalog"
-	"tidemark/internal/partition"
-	"tidemark/internal/schema"
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/duck"
 )

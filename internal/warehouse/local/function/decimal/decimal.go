@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 // Mode says which way a number is rounded.

@@ -4,8 +4,8 @@ import (
 	"math/big"
 	"testing"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func rat(text string) *big.Rat {

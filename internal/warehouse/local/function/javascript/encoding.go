@@ -9,9 +9,9 @@ import (
 
 	"github.com/dop251/goja"
 
-	"tidemark/internal/civil"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/function/decimal"
 	"tidemark/internal/warehouse/local/function/jsondoc"
 )

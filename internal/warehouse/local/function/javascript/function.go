@@ -10,9 +10,9 @@ import (
 
 	"github.com/dop251/goja"
 
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 	"tidemark/internal/jsdepth"
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
 	"tidemark/internal/warehouse"
 )
 

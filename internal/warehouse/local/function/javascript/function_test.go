@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"tidemark/internal/schema"
-	"tidemark/internal/value"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
 )
 
 func TestCall(t *testing.T) {

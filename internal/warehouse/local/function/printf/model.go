@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 )
 
 // model is the format of a number in CAST, such as "$999,990.00".

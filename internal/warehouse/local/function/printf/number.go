@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 )
 
 // number holds the digits of a rounded number. A float's ties go to even, and the others' away from zero.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 )
 
 // maxWidth is BigQuery's limit on a width or a precision.

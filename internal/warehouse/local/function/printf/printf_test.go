@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"testing"
 
-	"tidemark/internal/value"
+	"tidemark/internal/bq/value"
 )
 
 func exact(text string) value.Value {

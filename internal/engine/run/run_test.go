@@ -1,0 +1,239 @@
+package run_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/diag"
+	"tidemark/internal/engine/run"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/warehouse"
+)
+
+func check[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func outcomes(report *run.Report) (lines []string) {
+	for _, r := range report.Results {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Action.Target.Name, r.Status, r.Reason)))
+	}
+	return lines
+}
+
+func only(t *testing.T, runner run.Runner, action *graph.Action) *run.Result {
+	return runner.Run(t.Context(), []*graph.Action{action}).Results[0]
+}
+
+// slow is a warehouse in which every job takes a second.
+func slow() *fake {
+	return &fake{answer: func(ctx context.Context, _ warehouse.Job) (warehouse.Stats, error) {
+		select {
+		case <-time.After(time.Second):
+			return warehouse.Stats{}, nil
+		case <-ctx.Done():
+			return warehouse.Stats{}, ctx.Err()
+		}
+	}}
+}
+
+func TestActionsRunInParallelAfterTheirDependencies(t *testing.T) {
+	diamond := []*graph.Action{
+		operation("top", "unselected"), operation("a", "top"), operation("b", "top"), operation("c", "top"), operation("bottom", "a", "b", "c"),
+	}
+	for concurrency, want := range map[int]time.Duration{0: 5 * time.Second, 2: 4 * time.Second, 9: 3 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			w := slow()
+			report := (&run.Runner{Warehouse: w, Concurrency: concurrency}).Run(t.Context(), diamond)
+			check(t, "duration on the fake clock", report.Duration, want)
+			check(t, "first and last", []string{w.sent()[0], w.sent()[4]}, []string{"top", "bottom"})
+		})
+	}
+}
+
+func TestFailureSkipsAllItsDependentsAndNothingElse(t *testing.T) {
+	off := operation("off")
+	off.Disabled = true
+	w := failing("bad", warehouse.Errorf(warehouse.InvalidQuery, "no"))
+	report := (&run.Runner{Warehouse: w}).Run(t.Context(), []*graph.Action{
+		operation("bad"), operation("child", "bad"), operation("grandchild", "child"), off, operation("other", "off"),
+	})
+	check(t, "outcomes", outcomes(report), []string{
+		"bad failed no", "child skipped d.bad failed", "grandchild skipped d.bad failed", "off unchanged disabled", "other ok",
+	})
+	check(t, "jobs", w.sent(), []string{"bad", "other"})
+	check(t, "succeeded, unsupported", []bool{report.Succeeded(), report.OnlyUnsupported()}, []bool{false, false})
+}
+
+func TestTimeoutStopsWhatRunsAndStartsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
+		defer cancel()
+		report := (&run.Runner{Warehouse: slow(), Retries: 3}).Run(ctx, []*graph.Action{operation("a"), operation("b"), operation("c")})
+		check(t, "outcomes", outcomes(report), []string{"a ok", "b failed the run timed out", "c skipped the run timed out"})
+	})
+}
+
+func TestOnlySafeStepsAreRetried(t *testing.T) {
+	flaky := warehouse.Errorf(warehouse.Internal, "flaky")
+	for _, c := range []struct {
+		sql  string
+		err  error
+		jobs int
+		time time.Duration
+	}{
+		{"INSERT t q", flaky, 3, 3 * time.Second},
+		{"INSERT t q; INSERT u q", flaky, 1, 0},
+		{"INSERT t q", errors.New("the reply was lost"), 1, 0},
+		{"INSERT t q", warehouse.Unsupportedf("this"), 1, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := failing("INSERT", c.err)
+			result := only(t, run.Runner{Warehouse: w, Retries: 2, Backoff: time.Second}, operation(c.sql))
+			if result.Status != run.Failed || len(w.jobs) != c.jobs || result.Duration != c.time {
+				t.Errorf("%s, %v: %s after %d jobs and %v", c.sql, c.err, result.Status, len(w.jobs), result.Duration)
+			}
+		})
+	}
+}
+
+func TestErrorsPointIntoTheFile(t *testing.T) {
+	file := diag.NewFile("t.sqlx", "config {}\nSELECT 'é', oops")
+	action := table("t", diag.Copied(file.Range(9, len(file.Text))))
+	action.Range = file.Range(0, 6)
+	for word, want := range map[string]string{"oops": "t.sqlx:2:13 oops []", "TABLE": "t.sqlx:1:1 config [{sql CREATE OR REPLACE TABLE `p.d.t`}]"} {
+		w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
+			return warehouse.Stats{}, &warehouse.Error{Message: "no", Offset: strings.Index(job.SQL, word)}
+		}}
+		d := only(t, run.Runner{Warehouse: w}, action).Failure
+		check(t, word, fmt.Sprint(d.Range, " ", d.Range.Text(), " ", d.Notes), want)
+	}
+}
+
+func TestDatasetsAreCreatedOnceAndOnlyForReal(t *testing.T) {
+	actions := []*graph.Action{operation("a"), operation("b")}
+	w := &fake{noDatasets: true}
+	(&run.Runner{Warehouse: w, Mode: run.DryRun, Location: "EU"}).Run(t.Context(), actions)
+	check(t, "dry run", w.sent(), []string{"a", "b"})
+	check(t, "marked as dry", w.jobs[0].DryRun, true)
+
+	w = &fake{noDatasets: true}
+	(&run.Runner{Warehouse: w, Location: "EU"}).Run(t.Context(), actions)
+	check(t, "real run", w.sent(), []string{"CREATE SCHEMA IF NOT EXISTS `p.d` OPTIONS (location = \"EU\")", "a", "b"})
+}
+
+func TestOnlyAPreviewExcusesInputsThatAreNotBuilt(t *testing.T) {
+	actions := []*graph.Action{operation("first"), operation("reads built", "first"), operation("reads source")}
+	for mode, want := range map[run.Mode][]string{
+		run.Preview: {"first ok", "reads built ok missing", "reads source failed missing"},
+		run.DryRun:  {"first ok", "reads built failed missing", "reads source failed missing"},
+	} {
+		report := (&run.Runner{Warehouse: failing("reads", warehouse.Errorf(warehouse.NotFound, "missing")), Mode: mode}).Run(t.Context(), actions)
+		check(t, "outcomes", outcomes(report), want)
+		check(t, "price is partial", report.Cost().Partial, mode == run.Preview)
+	}
+}
+
+func TestAssertionFailsOnRows(t *testing.T) {
+	action := &graph.Action{Kind: graph.KindAssertion, Target: target("a"), Assertion: &graph.Assertion{Query: diag.Plain("q")}}
+	for count, want := range map[value.Int]string{0: "a ok", 1: "a failed 1 row breaks the assertion", 7: "a failed 7 rows break the assertion"} {
+		w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
+			if job.Output == nil {
+				return warehouse.Stats{}, nil
+			}
+			return warehouse.Stats{}, job.Output.Row([]value.Value{count})
+		}}
+		check(t, "outcome", outcomes((&run.Runner{Warehouse: w}).Run(t.Context(), []*graph.Action{action})), []string{want})
+	}
+}
+
+func TestFailedProbeStopsOnlyAPolicyThatNeedsIt(t *testing.T) {
+	for policy, want := range map[graph.OnSchemaChange]run.Status{graph.SchemaIgnore: run.OK, graph.SchemaExtend: run.Failed} {
+		action := table("t", diag.Plain("q"))
+		action.Table.Incremental = &graph.Incremental{Script: action.Table.Full, OnSchemaChange: policy}
+		w := failing("LIMIT 0", warehouse.Errorf(warehouse.InvalidQuery, "no"))
+		w.table = &catalog.Table{Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n"}}}
+		check(t, string(policy), only(t, run.Runner{Warehouse: w}, action).Status, want)
+	}
+}
+
+func TestLabelsReachJobsAndTheTable(t *testing.T) {
+	action := table("t", diag.Plain("q"))
+	action.Table.Labels = []graph.Pair{{Key: "team", Value: "own"}}
+	var patches []map[string]string
+	w := &fake{table: &catalog.Table{Kind: catalog.BaseTable}, patch: func(patch warehouse.Patch) error {
+		patches = append(patches, patch.Labels)
+		if len(patches) == 1 {
+			return warehouse.Errorf(warehouse.StaleETag, "changed meanwhile")
+		}
+		return nil
+	}}
+	result := only(t, run.Runner{Warehouse: w, Labels: map[string]string{"team": "flag", "env": "ci"}}, action)
+	check(t, "status", result.Status, run.OK)
+	check(t, "job labels", w.jobs[0].Labels, map[string]string{"team": "own", "env": "ci"})
+	check(t, "patches", patches, []map[string]string{{"team": "own"}, {"team": "own"}})
+}
+
+func TestStatisticsAddUpOverJobs(t *testing.T) {
+	name := catalog.Name{Project: "p", Dataset: "d", Object: "a"}
+	action := operation("a")
+	action.Operation.Queries = append(action.Operation.Queries, diag.Plain("again"))
+	w := &fake{answer: func(context.Context, warehouse.Job) (warehouse.Stats, error) {
+		return warehouse.Stats{
+			BytesProcessed: 1, BytesBilled: 10,
+			Reads:  []warehouse.Read{{Table: name, PartitionsRead: 2, PartitionsTotal: 3}},
+			Writes: []warehouse.Write{{Table: name, Inserted: 4}},
+		}, nil
+	}}
+	check(t, "statistics", only(t, run.Runner{Warehouse: w}, action).Stats, warehouse.Stats{
+		BytesProcessed: 2, BytesBilled: 20,
+		Reads:  []warehouse.Read{{Table: name, PartitionsRead: 3, PartitionsTotal: 3}},
+		Writes: []warehouse.Write{{Table: name, Inserted: 8}},
+	})
+}
+
+func TestBudgetStopsBeforeTheJobThatWouldPassIt(t *testing.T) {
+	var limits []int64
+	w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
+		if !job.DryRun {
+			limits = append(limits, job.MaxBytesBilled)
+		}
+		return warehouse.Stats{BytesBilled: 10}, nil
+	}}
+	report := (&run.Runner{Warehouse: run.WithBudget(w, 20)}).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	check(t, "outcomes", outcomes(report), []string{
+		"a ok", "b ok", "c failed this job would bill 10 bytes, and only 0 of the 20 allowed by --max-bytes are left",
+	})
+	check(t, "the limits of the jobs that ran", limits, []int64{20, 10})
+}
+
+func TestJobsWithNoFullPriceShareOneBudget(t *testing.T) {
+	var billed atomic.Int64
+	w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
+		switch {
+		case job.DryRun:
+			return warehouse.Stats{Partial: true}, nil
+		case job.MaxBytesBilled < 10:
+			return warehouse.Stats{}, warehouse.Errorf(warehouse.OverLimit, "Too much.")
+		}
+		time.Sleep(10 * time.Millisecond) // the others would start meanwhile
+		billed.Add(10)
+		return warehouse.Stats{BytesBilled: 10}, nil
+	}}
+	(&run.Runner{Warehouse: run.WithBudget(w, 25), Concurrency: 3}).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	check(t, "bytes billed", billed.Load(), 20)
+}

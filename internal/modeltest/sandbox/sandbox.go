@@ -1,0 +1,160 @@
+// Package sandbox runs a project on a throwaway warehouse in memory, under a clock that can be set.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/run"
+	"tidemark/internal/project"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/warehouse"
+	"tidemark/internal/warehouse/local"
+	"tidemark/internal/warehouse/tableio"
+)
+
+// Maker makes the sandboxes of one project. It is safe for concurrent use.
+type Maker struct {
+	// Options give the defaults for names, and the time at which each clock starts.
+	Options local.Options
+	// Compile compiles the project under a clock. A project with errors is an error.
+	Compile func(ctx context.Context, now func() time.Time) (*project.Project, error)
+	// Runner returns what `run` would use for the project on a warehouse, under a clock.
+	Runner func(ctx context.Context, w warehouse.Warehouse, p *project.Project, now func() time.Time) (*run.Runner, error)
+
+	mu       sync.Mutex
+	timeless *project.Project // set once the project has compiled without a look at the clock
+}
+
+// Box is one sandbox.
+type Box struct {
+	warehouse.Warehouse
+
+	maker *Maker
+	now   atomic.Int64 // in microseconds
+}
+
+// With calls do with a new, empty sandbox.
+func (m *Maker) With(ctx context.Context, do func(*Box) error) error {
+	box, options := &Box{maker: m}, m.Options
+	box.SetClock(options.Now())
+	options.Path, options.Now = local.InMemory, box.Now
+	opened, err := local.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	box.Warehouse = opened
+	return cmp.Or(do(box), opened.Close())
+}
+
+// Qualify fills in the project that a name leaves out.
+func (m *Maker) Qualify(name catalog.Name) catalog.Name {
+	name.Project = cmp.Or(name.Project, m.Options.Project, local.DefaultProject)
+	return name
+}
+
+// NameOf returns the full name of an action's table.
+func (m *Maker) NameOf(action *graph.Action) catalog.Name { return m.Qualify(plan.Name(action.Target)) }
+
+// Now returns the time, which stands still until it is set.
+func (b *Box) Now() time.Time { return time.UnixMicro(b.now.Load()).UTC() }
+
+// SetClock sets the time that JavaScript and SQL see.
+func (b *Box) SetClock(t time.Time) { b.now.Store(t.UnixMicro()) }
+
+// Project returns the project as it compiles at the sandbox's time.
+func (b *Box) Project(ctx context.Context) (*project.Project, error) {
+	m := b.maker
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.timeless != nil {
+		return m.timeless, nil
+	}
+	var looked atomic.Bool
+	p, err := m.Compile(ctx, func() time.Time {
+		looked.Store(true)
+		return b.Now()
+	})
+	if err == nil && !looked.Load() {
+		m.timeless = p
+	}
+	return p, err
+}
+
+// Run says how actions are run.
+type Run struct {
+	FullRefresh, Literal bool
+	// Unasserted leaves out the inline assertions that a window table would check as it is written.
+	Unasserted bool
+	// Interrupt, if set, is the action that fails just before it writes its new rows.
+	Interrupt *graph.Action
+}
+
+// Try runs actions, one at a time. Their failures are in the report.
+func (b *Box) Try(ctx context.Context, how Run, actions ...*graph.Action) (*run.Report, error) {
+	p, err := b.Project(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := b.Warehouse
+	if how.Interrupt != nil {
+		w = interrupter{w, b.maker.NameOf(how.Interrupt)}
+	}
+	runner, err := b.maker.Runner(ctx, w, p, b.Now)
+	if err != nil {
+		return nil, err
+	}
+	runner.Options.FullRefresh, runner.Options.Literal, runner.Concurrency = how.FullRefresh, how.Literal, 1
+	if how.Unasserted {
+		for target, config := range runner.Windows.Configs {
+			config.Assertions = nil
+			runner.Windows.Configs[target] = config
+		}
+	}
+	return runner.Run(ctx, actions), ctx.Err()
+}
+
+// Build is Try, with the first failure as its error.
+func (b *Box) Build(ctx context.Context, how Run, actions ...*graph.Action) error {
+	report, err := b.Try(ctx, how, actions...)
+	if err != nil {
+		return err
+	}
+	for _, result := range report.Results {
+		if err := Failure(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Failure returns an error that holds the diagnostic of a failed action, or nil.
+func Failure(result *run.Result) error {
+	switch {
+	case result.Failure == nil:
+		return nil
+	case result.Unsupported:
+		return errors.Join(result.Failure, errors.ErrUnsupported)
+	}
+	return result.Failure
+}
+
+// Refreshed builds a table from its whole query, as Dataform would, even if it is protected, and returns the rows.
+// The table itself is replaced only if its operations may name it: a window table would make up for that on its next run.
+func (b *Box) Refreshed(ctx context.Context, action *graph.Action) (warehouse.Result, error) {
+	plain, table := *action, *action.Table
+	plain.Table, table.Incremental = &table, nil
+	if action.Kind == graph.KindTable && len(table.Full.Pre)+len(table.Full.Post) == 0 {
+		plain.Target.Name += "_tidemark_refreshed"
+	}
+	if err := b.Build(ctx, Run{FullRefresh: true, Literal: true}, &plain); err != nil {
+		return warehouse.Result{}, err
+	}
+	return tableio.Read(ctx, b, b.maker.NameOf(&plain))
+}

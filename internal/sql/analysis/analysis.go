@@ -1,0 +1,163 @@
+// Package analysis types a script without running it. It follows the script step by step, through every
+// branch, and keeps track of its variables and of the tables and functions that it defines.
+package analysis
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/googlesql"
+	"tidemark/internal/sql/sqltree"
+)
+
+// Env is what a script starts from.
+type Env struct {
+	// Catalog receives the permanent objects that the script defines. Pass a Branch to keep them apart.
+	Catalog          *Catalog
+	Project, Dataset string                 // the defaults; Dataset may be empty
+	Parameters       map[string]schema.Type // by the names of sqltree.Variable
+}
+
+// Script is an analyzed script.
+type Script struct {
+	Steps []sqltree.Step // those at the top level
+	Parts []*Part        // in the order of the text, those of nested steps included
+}
+
+// Part is a statement, or an expression of a step such as DECLARE or IF. A step with neither, such as
+// COMMIT, has a Part with no SQL.
+type Part struct {
+	Step sqltree.Step
+	SQL  sqltree.Fragment
+	// Tree is a sqltree.Statement or a sqltree.Expr. It is nil if there is a Fault, or no SQL.
+	Tree  sqltree.Node
+	Fault *Fault
+	// Target is the table that a statement writes or defines. It is known even if there is a Fault.
+	Target catalog.Name
+	// Conditional is set inside a branch, a loop or a handler.
+	Conditional bool
+	// Variables holds the script's variables as they are before the part runs, by lower-case name.
+	Variables map[string]*Variable
+	// LocalZone is set once the script has assigned to @@time_zone.
+	LocalZone bool
+
+	scope googlesql.Scope
+}
+
+// TableName resolves the path of a table as the part would.
+func (p *Part) TableName(path []string) (catalog.Name, error) { return p.scope.TableName(path) }
+
+// Variable is a script variable at one point of the script.
+type Variable struct {
+	Type     schema.Type // zero if it is not known
+	Declared sqltree.Step
+	// Value is the expression last assigned. It is nil if there is none, or if that depends on the path taken.
+	Value *Part
+}
+
+// Fault says why SQL has no tree.
+type Fault struct {
+	Message string
+	Offset  int // in the script
+	// Certain is set if BigQuery would refuse the SQL. Otherwise a schema is missing, or the analyzer lacks a feature.
+	Certain bool
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+func faultOf(err error, at int) *Fault {
+	if e, ok := errors.AsType[*googlesql.Error](err); ok {
+		if e.Unsupported {
+			return &Fault{Message: "Tidemark cannot analyze " + e.Message, Offset: max(e.Offset, at)}
+		}
+		return &Fault{Message: e.Message, Offset: max(e.Offset, at), Certain: true}
+	}
+	return &Fault{Message: err.Error(), Offset: at}
+}
+
+// Script analyzes a script. It fails, with a *Fault, only if the script cannot be parsed.
+func (e Env) Script(text string) (*Script, error) {
+	steps, err := googlesql.Parse(text)
+	if err != nil {
+		return nil, faultOf(err, 0)
+	}
+	w := walker{names: &names{permanent: e.Catalog, temporary: NewCatalog(nil)}, given: systemVariables()}
+	w.scope = googlesql.Scope{Catalog: w.names, Project: e.Project, Dataset: e.Dataset}
+	maps.Copy(w.given, e.Parameters)
+	w.steps(steps)
+	return &Script{Steps: steps, Parts: w.parts}, nil
+}
+
+func systemVariables() map[string]schema.Type {
+	types := map[string]schema.Type{"@@script.creation_time": schema.Timestamp.Type()}
+	for name := range strings.FieldsSeq("time_zone project_id dataset_project_id dataset_id location query_label reservation " +
+		"script.job_id current_job_id last_job_id error.message error.statement_text error.formatted_stack_trace") {
+		types["@@"+name] = schema.String.Type()
+	}
+	for name := range strings.FieldsSeq("row_count script.slot_ms script.bytes_processed script.bytes_billed script.num_child_jobs") {
+		types["@@"+name] = schema.Int64.Type()
+	}
+	return types
+}
+
+// part adds a part, and types it by analyze unless that is nil.
+func (w *walker) part(step sqltree.Step, sql sqltree.Fragment, analyze func(googlesql.Scope) (sqltree.Node, error)) *Part {
+	p := &Part{Step: step, SQL: sql, Conditional: w.conditional, Variables: w.variables, LocalZone: w.scope.LocalZone, scope: w.scope}
+	w.parts = append(w.parts, p)
+	if analyze == nil {
+		return p
+	}
+	p.scope.Variables = maps.Clone(w.given)
+	for name, v := range w.variables {
+		if v.Type.Kind != "" {
+			p.scope.Variables[name] = v.Type
+		}
+	}
+	w.prefetch(sql)
+	for {
+		w.names.missed, w.names.wanted, w.names.wantedRoutines = false, nil, nil
+		tree, err := analyze(p.scope)
+		if err == nil {
+			p.Tree = tree
+			return p
+		}
+		if !w.names.fetch() {
+			p.Fault = faultOf(err, sql.Offset)
+			p.Fault.Certain = p.Fault.Certain && !w.names.missed && !w.guessing(p)
+			return p
+		}
+	}
+}
+
+// prefetch looks up the tables that are spelled out in backticks, as ref() writes them. Each that
+// the analyzer has to ask for costs another run of it.
+func (w *walker) prefetch(sql sqltree.Fragment) {
+	tokens := sqltext.Code(sql.Text)
+	for i := 1; i < len(tokens); i++ {
+		if text := tokens[i].Text; text[0] == '`' && (tokens[i-1].Is("FROM") || tokens[i-1].Is("JOIN")) {
+			if name, err := catalog.ParseName(strings.Trim(text, "`")); err == nil && name.Project != "" {
+				w.names.permanent.Table(name)
+			}
+		}
+	}
+}
+
+// guessing reports whether a part's fault may come from a variable, parameter or temporary table that is not known.
+func (w *walker) guessing(p *Part) bool {
+	message := p.Fault.Message
+	if w.names.dynamic && strings.Contains(message, "must be qualified with a dataset") ||
+		strings.HasPrefix(strings.ToUpper(message), "UNRECOGNIZED NAME: _FILE_NAME") || // of an external table
+		strings.HasPrefix(message, "Query parameter") || strings.HasPrefix(message, "Positional parameters") ||
+		strings.HasPrefix(message, "Unrecognized name: @@") || strings.HasPrefix(message, "System variable not found") {
+		return true
+	}
+	return slices.ContainsFunc(sqltext.Code(p.SQL.Text), func(t sqltext.Token) bool {
+		v := w.variables[strings.ToLower(strings.Trim(t.Text, "`"))]
+		return v != nil && v.Type.Kind == ""
+	})
+}

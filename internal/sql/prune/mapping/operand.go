@@ -1,0 +1,114 @@
+package mapping
+
+import (
+	"fmt"
+	"strings"
+
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
+)
+
+// operand is an expression taken apart: curves applied to a spelling of a base that cannot be followed further.
+type operand struct {
+	curves   []curve // outermost first
+	spelling spelling
+	base     sqltree.Expr
+	key      string // the same for operands that do the same to their bases
+}
+
+// follow takes an expression apart, through the projections that define its columns.
+func (d *deriver) follow(e sqltree.Expr) (o operand) {
+	for {
+		var c call
+		var arg sqltree.Expr
+		switch n := e.(type) {
+		case *sqltree.ColumnRef:
+			if definition := d.defined[n.Column]; definition != nil {
+				e = definition
+				continue
+			}
+		case *sqltree.Let:
+			e = n.Body
+			continue
+		case *sqltree.Cast:
+			if n.Format == nil && n.Zone == nil {
+				c, arg = d.call("cast", n, n.Arg)
+			}
+		case *sqltree.Call:
+			// SAFE makes NULL of a time out of range, but then NULL would need more than NULL.
+			if !n.Safe || strings.HasPrefix(n.Name, "parse_") {
+				c, arg = d.call(n.Name, n, n.Args...)
+			}
+		}
+		o.base = e
+		if arg == nil || !o.extend(c) {
+			return o
+		}
+		e = arg
+	}
+}
+
+// extend adds an inner call to the operand, and reports whether it could.
+func (o *operand) extend(c call) bool {
+	key := fmt.Sprint(c.name, c.input, c.result, c.position, c.constants, ";")
+	if c.name == "cast" && c.input == c.result {
+		return true
+	}
+	if c.input == schema.String {
+		s, ok := c.spelling()
+		if ok {
+			s.key = key
+			o.spelling, o.key = o.spelling.of(s), o.key+key
+		}
+		return ok
+	}
+	f, ok := c.curve()
+	if ok {
+		o.curves, o.key = append(o.curves, f), o.key+key
+	}
+	return ok
+}
+
+// call separates the one argument that varies from the constants. It returns no argument unless exactly one does.
+func (d *deriver) call(name string, e sqltree.Expr, args ...sqltree.Expr) (c call, varying sqltree.Expr) {
+	c = call{name: name, result: e.Type().Kind, defaultZone: d.Zone}
+	for i, arg := range args {
+		switch v := d.constant(arg); {
+		case v != nil:
+			c.constants = append(c.constants, v)
+		case varying != nil:
+			return c, nil
+		default:
+			c.input, c.position, varying = arg.Type().Kind, i, arg
+		}
+	}
+	return c, varying
+}
+
+// constant returns the value of an expression, or nil if that is NULL or not known.
+func (d *deriver) constant(e sqltree.Expr) value.Value {
+	switch e := e.(type) {
+	case *sqltree.Literal:
+		return e.Value
+	case *sqltree.Variable:
+		return d.Variables[e.Name]
+	case *sqltree.Call:
+		if e.Name != "$interval" || len(e.Args) != 2 {
+			break
+		}
+		if n, ok := d.constant(e.Args[0]).(value.Int); ok {
+			return interval(int64(n), civil.Part(value.Text(d.constant(e.Args[1]))))
+		}
+	}
+	return nil
+}
+
+func sameBase(a, b sqltree.Expr) bool {
+	x, isColumn := a.(*sqltree.ColumnRef)
+	y, alsoColumn := b.(*sqltree.ColumnRef)
+	return a == b || isColumn && alsoColumn && x.Column == y.Column
+}
+
+func (o operand) same(other operand) bool { return o.key == other.key && sameBase(o.base, other.base) }

@@ -1,0 +1,152 @@
+package cli_test
+
+import (
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+const repository = "../../../"
+
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	link      = regexp.MustCompile(`\]\(([^)\s]+)\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlug = regexp.MustCompile(`[^\pL\pN _-]`)
+	fileLabel = regexp.MustCompile(`^(?:--|#) (\S+\.\w+)\n`)
+	prompt    = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
+	duration  = regexp.MustCompile(`\b[\d.]+m?s\b`)
+)
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// anchors lists those that GitHub gives to a page's headings.
+func anchors(page string) (slugs []string) {
+	for _, match := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		slugs = append(slugs, strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return slugs
+}
+
+func TestManualHasNoBrokenLinkAndNoLostPage(t *testing.T) {
+	readmes, _ := filepath.Glob(repository + "README*.md")
+	pages, _ := filepath.Glob(repository + "docs/*.md")
+	if len(readmes) == 0 || len(pages) == 0 {
+		t.Fatal("the manual was not found")
+	}
+	for _, page := range slices.Concat(readmes, pages) {
+		linked := map[string]bool{}
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(readPage(t, page), ""), -1) {
+			to, err := url.Parse(match[1])
+			if err == nil && to.IsAbs() {
+				continue
+			}
+			target := page
+			if err == nil && to.Path != "" {
+				target = filepath.Join(filepath.Dir(page), to.Path)
+				_, err = os.Stat(target)
+			}
+			if linked[target] = true; err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if to.Fragment != "" && !slices.Contains(anchors(readPage(t, target)), to.Fragment) {
+				t.Errorf("%s: there is no heading for %s", page, match[1])
+			}
+		}
+		for _, other := range pages {
+			if slices.Contains(readmes, page) && !linked[other] {
+				t.Errorf("%s does not list %s", page, other)
+			}
+		}
+	}
+}
+
+// steady takes out of a command's output what differs from run to run: durations, and the spaces that align them.
+func steady(output string) string {
+	return strings.Join(strings.Fields(duration.ReplaceAllString(output, "0s")), " ")
+}
+
+// excerpt is the pattern of output that a page shows. In it, … stands for any text.
+func excerpt(shown string) string {
+	return strings.NewReplacer(" … ", ".*", " …", ".*", "… ", ".*", "…", ".*").Replace(regexp.QuoteMeta(steady(shown)))
+}
+
+// TestTutorial writes the files of the page, runs its commands, and compares their output with what it shows.
+// Under -update it writes the output that differs into the page.
+func TestTutorial(t *testing.T) {
+	t.Parallel()
+	const path = repository + "docs/tutorial.md"
+	dir, ran := t.TempDir(), 0
+	play := func(step string) string {
+		match := prompt.FindStringSubmatch(step)
+		command, shown := match[1], match[2]
+		if folder, ok := strings.CutPrefix(command, "cd "); ok {
+			dir = filepath.Join(dir, folder)
+			return step
+		}
+		ran++
+		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
+		shell.Dir, shell.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+		output, err := shell.CombinedOutput()
+		if failed := strings.Contains(string(output), "✗"); failed != (err != nil) {
+			t.Fatalf("$ %s\n%s\nexit: %v", command, output, err)
+		}
+		if regexp.MustCompile("^" + excerpt(shown) + "$").MatchString(steady(string(output))) {
+			return step
+		}
+		if !*update {
+			t.Errorf("$ %s\n%s\nThe tutorial shows:\n%s", command, output, shown)
+		}
+		return "$ " + command + "\n" + string(output)
+	}
+	page := codeBlock.ReplaceAllStringFunc(readPage(t, path), func(block string) string {
+		match := codeBlock.FindStringSubmatch(block)
+		language, text := match[1], match[2]
+		if language == "console" {
+			return "```console\n" + prompt.ReplaceAllStringFunc(text, play) + "```"
+		}
+		if label := fileLabel.FindStringSubmatch(text); label != nil {
+			if err := os.WriteFile(filepath.Join(dir, label[1]), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return block
+	})
+	if ran == 0 {
+		t.Error("the tutorial has no commands")
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// quotedBy checks that a page's blocks of text are excerpts of the last command's output: quoted-by PAGE.
+func quotedBy(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: quoted-by PAGE")
+	}
+	blocks := slices.DeleteFunc(codeBlock.FindAllStringSubmatch(ts.ReadFile(args[0]), -1), func(match []string) bool { return match[1] != "text" })
+	if len(blocks) == 0 {
+		ts.Fatalf("%s quotes no output", args[0])
+	}
+	for _, match := range blocks {
+		if !regexp.MustCompile(excerpt(match[2])).MatchString(steady(ts.ReadFile("stdout"))) {
+			ts.Fatalf("%s shows output that there was not:\n%s", args[0], match[2])
+		}
+	}
+}

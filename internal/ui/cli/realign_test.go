@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/engine/drift"
+	"tidemark/internal/warehouse"
+)
+
+func TestRealignKeepsTagsIngestionTimesAndRowsWrittenMeanwhile(t *testing.T) {
+	w := newWorkshop(t, `CREATE SCHEMA mart; CREATE TABLE mart.t (a INT64, r STRUCT<b INT64, c INT64>) PARTITION BY _PARTITIONDATE;
+		INSERT mart.t (_PARTITIONTIME, a, r) VALUES ('2024-01-01', 1, (2, 3))`)
+	name, tags := catalog.Name{Dataset: "mart", Object: "t"}, []string{"pii"}
+	describe := func() *catalog.Table {
+		table, err := w.c.Table(t.Context(), name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return table
+	}
+	tagged := describe().Schema.Clone()
+	tagged.Find(schema.Path{"r", "b"}).PolicyTags = tags
+	if err := w.c.PatchTable(t.Context(), name, warehouse.Patch{Schema: tagged}); err != nil {
+		t.Fatal(err)
+	}
+	aligned := tagged.InOrderOf(schema.Schema{{Name: "r", Type: schema.StructOf(schema.Field{Name: "c"})}})
+
+	writer := meddler{w.c, func(sql string) error {
+		if strings.HasPrefix(sql, "INSERT") {
+			w.rows("INSERT mart.t (_PARTITIONTIME, a) VALUES ('2024-01-02', 4)")
+		}
+		return nil
+	}}
+	if _, err := drift.Realign(t.Context(), writer, describe(), aligned, "tidemark"); err == nil || !strings.Contains(err.Error(), "written to meanwhile") {
+		t.Errorf("with another writer: %v", err)
+	}
+	if _, err := drift.Realign(t.Context(), w.c, describe(), aligned, "tidemark"); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(aligned, describe().Schema); diff != "" {
+		t.Errorf("schema (-want +got):\n%s", diff)
+	}
+	want := []string{"[(2024-01-01, ((3, 2), 1))]", "[(2024-01-02, (NULL, 4))]"}
+	if diff := cmp.Diff(want, w.rows("SELECT FORMAT('%t', (_PARTITIONDATE, t)) FROM mart.t")); diff != "" {
+		t.Errorf("rows (-want +got):\n%s", diff)
+	}
+}

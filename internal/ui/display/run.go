@@ -1,0 +1,271 @@
+package display
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/diag"
+	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/run"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/warehouse"
+)
+
+// Run is a run.Observer that writes a line for each action as it ends. On a
+// terminal, the actions in flight are shown below those lines.
+type Run struct {
+	out    Output
+	live   *Live
+	dryRun bool
+	width  int // of the column of names
+
+	total, finished int
+	running         []started
+}
+
+type started struct {
+	action *graph.Action
+	at     time.Time
+}
+
+// StartRun begins to show a run of the given actions. The terminal may be nil.
+func StartRun(out Output, terminal *Terminal, actions []*graph.Action, dryRun bool) *Run {
+	const widestName = 52 // a longer one, such as that of an inline assertion, pushes only its own line aside
+	r := &Run{out: out, dryRun: dryRun, total: len(actions)}
+	for _, action := range actions {
+		if width := displaywidth.String(action.Target.Short()); width <= widestName {
+			r.width = max(r.width, width)
+		}
+	}
+	r.live = startLive(terminal, r.inFlight)
+	return r
+}
+
+// Started implements run.Observer.
+func (r *Run) Started(action *graph.Action) {
+	r.live.Update(func() { r.running = append(r.running, started{action, time.Now()}) })
+}
+
+// Finished implements run.Observer.
+func (r *Run) Finished(result *run.Result) {
+	r.live.Update(func() {
+		r.running = slices.DeleteFunc(r.running, func(s started) bool { return s.action == result.Action })
+		r.finished++
+		r.show(result)
+	})
+}
+
+// Committed implements run.Observer.
+func (r *Run) Committed(b run.Batch) {
+	written, _ := (&run.Result{Action: b.Action, Stats: b.Stats}).Written()
+	text := fmt.Sprintf("batch %d of %d: %s; %s", b.Number, b.Of, b.Partitions, changes(written))
+	if b.Resumed && b.Number == 1 {
+		text += "; resumed where an earlier backfill stopped"
+	}
+	r.live.Update(func() { fmt.Fprintln(r.out, r.out.paint(faint, "  "+pad(b.Action.Target.Short(), r.width)+"  "+text)) })
+}
+
+// Stop takes the live lines away.
+func (r *Run) Stop() { r.live.Stop() }
+
+func (r *Run) inFlight() []string {
+	const shown = 8
+	var lines []string
+	for _, s := range r.running[:min(len(r.running), shown)] {
+		elapsed := time.Since(s.at)
+		lines = append(lines, fmt.Sprintf("%s %s  %6s", spinner(elapsed), pad(s.action.Target.Short(), r.width), Duration(elapsed)))
+	}
+	return append(lines, fmt.Sprintf("  %d of %d done, %d running", r.finished, r.total, len(r.running)))
+}
+
+func (r *Run) show(result *run.Result) {
+	mark, elapsed, text := r.out.paint(green, "✓"), Duration(result.Duration), ""
+	switch result.Status {
+	case run.Failed:
+		mark, text = r.out.paint(red, "✗"), r.out.paint(red, "failed: "+brief(result.Reason))
+	case run.Skipped:
+		mark, elapsed, text = r.out.paint(yellow, "-"), "", r.out.paint(yellow, "skipped: "+firstLine(result.Reason))
+	case run.Unchanged:
+		mark, elapsed, text = r.out.paint(faint, "="), "", r.out.paint(faint, firstLine(result.Reason))
+	case run.OK:
+		text = diag.Printable(strings.Join(r.details(result), "; "))
+	}
+	fmt.Fprintf(r.out, "%s %s  %s  %s\n", mark, pad(result.Action.Target.Short(), r.width), r.out.paint(faint, fmt.Sprintf("%6s", elapsed)), text)
+	if result.Plan != nil {
+		if work := result.Plan.Work; work != nil && result.Status == run.OK {
+			for _, cause := range avoidable(work.Causes) {
+				fmt.Fprintln(r.out, r.out.paint(faint, "    why: "+diag.Printable(located(cause.Reason, cause.At))+"\n    fix: "+diag.Printable(cause.Fix)))
+			}
+		}
+		for _, step := range result.Plan.Steps[:result.StepsDone] {
+			if step.Notable {
+				fmt.Fprintln(r.out, r.out.paint(faint, "    step: "+firstLine(step.Purpose)))
+			}
+		}
+	}
+}
+
+// brief shortens a message whose whole text follows in a diagnostic.
+func brief(message string) string { return displaywidth.TruncateString(firstLine(message), 80, "…") }
+
+func (r *Run) details(result *run.Result) []string {
+	details := []string{done(result)}
+	if r.dryRun {
+		details = []string{"would " + intent(result), price(result)}
+		if result.Reason != "" {
+			details = append(details, "not checked: "+firstLine(result.Reason))
+		}
+	}
+	if reads := partitionsRead(sourcesFirst(result)); reads != "" {
+		details = append(details, reads)
+	}
+	if result.Overtaken > 0 {
+		details = append(details, "after waiting for another run")
+	}
+	if result.Retried > 0 {
+		details = append(details, fmt.Sprintf("at attempt %d", result.Retried+1))
+	}
+	return details
+}
+
+// sourcesFirst returns an action's statistics with the read of its own table last.
+func sourcesFirst(result *run.Result) warehouse.Stats {
+	stats, own := result.Stats, result.Action.Target
+	if i := slices.IndexFunc(stats.Reads, func(r warehouse.Read) bool { return r.Table.Short() == own.Short() }); i >= 0 {
+		stats.Reads = slices.Concat(stats.Reads[:i], stats.Reads[i+1:], stats.Reads[i:i+1])
+	}
+	return stats
+}
+
+// done says what an action that succeeded did.
+func done(result *run.Result) string {
+	written, known := result.Written()
+	switch method := result.Plan.Method; method {
+	case plan.Check:
+		return "passed"
+	case plan.Recompute:
+		return recomputed(result, "created", "rebuilt", "recomputed") + "; " + changes(written)
+	case plan.Operate:
+		return "ran " + english.LargeCount(int64(result.StepsDone), "job")
+	case plan.Create, plan.Replace:
+		verb := "replaced"
+		if method == plan.Create {
+			verb = "created"
+		}
+		if result.Action.Kind == graph.KindView {
+			return verb + " view"
+		}
+		if !known {
+			return verb + " table"
+		}
+		return verb + " with " + english.LargeCount(written.Inserted, "row")
+	}
+	return changes(written)
+}
+
+// recomputed says what is done to a window table, with one of three verbs.
+func recomputed(result *run.Result, create, rebuild, recompute string) string {
+	switch work := result.Plan.Work; {
+	case !work.Range.Covers(partition.All()):
+		return recompute + " " + work.Partitioning.Describe(work.Range)
+	case result.Before == nil:
+		return create + " the table"
+	}
+	return rebuild + " the table"
+}
+
+// changes says what DML did to a table's rows.
+func changes(written warehouse.Write) string {
+	var parts []string
+	for _, change := range []struct {
+		rows int64
+		verb string
+	}{{written.Inserted, "inserted"}, {written.Updated, "updated"}, {written.Deleted, "deleted"}} {
+		if change.rows > 0 && parts == nil {
+			parts = append(parts, english.LargeCount(change.rows, "row")+" "+change.verb)
+		} else if change.rows > 0 {
+			parts = append(parts, english.Number(change.rows)+" "+change.verb)
+		}
+	}
+	if parts == nil {
+		return "no rows changed"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// intent says what an action's plan is to do, after "would".
+func intent(result *run.Result) string {
+	switch method := result.Plan.Method; method {
+	case plan.Disabled, plan.Keep:
+		return "do nothing"
+	case plan.Recompute:
+		return recomputed(result, "create", "rebuild", "recompute")
+	case plan.Append, plan.Merge:
+		return string(method) + " new rows"
+	case plan.Overwrite:
+		return "overwrite partitions"
+	case plan.Operate:
+		return "run " + english.LargeCount(int64(len(result.Plan.Steps)), "job")
+	case plan.Check:
+		return "check the assertion"
+	default:
+		if result.Action.Kind == graph.KindView {
+			return string(method) + " the view"
+		}
+		return string(method) + " the table"
+	}
+}
+
+// price says what a dry run found that an action would cost.
+func price(result *run.Result) string {
+	if result.Stats.Partial && result.Stats.BytesProcessed == 0 {
+		return "bytes unknown"
+	}
+	if result.Estimated && !result.Stats.Partial {
+		return "about " + Cost(result.Stats)
+	}
+	return Cost(result.Stats)
+}
+
+// Cost writes the bytes processed and billed.
+func Cost(stats warehouse.Stats) string {
+	text := Bytes(stats.BytesProcessed) + " processed, " + Bytes(stats.BytesBilled) + " billed"
+	if stats.Partial {
+		return "at least " + text
+	}
+	return text
+}
+
+// partitionsRead says how many partitions of each table were read, or returns "" if no partitioned table was.
+func partitionsRead(stats warehouse.Stats) string {
+	var parts []string
+	for _, read := range stats.Reads {
+		unit := "partition"
+		if strings.HasSuffix(read.Table.Object, "*") {
+			unit = "shard"
+		}
+		parts = append(parts, fmt.Sprintf("%s of %s of %s.%s",
+			english.Number(read.PartitionsRead), english.LargeCount(int64(read.PartitionsTotal), unit), read.Table.Dataset, read.Table.Object))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "read " + strings.Join(parts, ", ")
+}
+
+// Summary writes the last line of a run. The remark qualifies its byte counts.
+func Summary(out Output, report *run.Report, remark string) {
+	var counts []string
+	for _, status := range []run.Status{run.OK, run.Unchanged, run.Failed, run.Skipped} {
+		if n := report.Count(status); n > 0 || status == run.OK {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	fmt.Fprintf(out, "%s in %s; %s%s\n", out.paint(bold, strings.Join(counts, ", ")), Duration(report.Duration), Cost(report.Cost()), remark)
+}

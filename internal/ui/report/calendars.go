@@ -1,0 +1,120 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/engine/window"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/ui/display"
+	"tidemark/internal/ui/report/page"
+)
+
+// holdsRows is the state of a partition about which no ledger says more.
+const holdsRows window.State = "holds rows"
+
+// addCalendars surveys the window tables, and lists the partitions of the others.
+func (r *Report) addCalendars(ctx context.Context) {
+	site := r.request.Windows
+	var partitioned []*catalog.Table
+	for _, e := range r.entries {
+		if e.stored != nil && e.stored.Partitioning != nil {
+			partitioned = append(partitioned, e.stored)
+		}
+	}
+	site.ExpectTables(partitioned)
+	for i, e := range r.entries { // in order, since what is stale in one table makes stale what is computed from it
+		if e.action != nil && e.action.Kind == graph.KindTable && site.Configs[e.action.Target].Action != nil {
+			if err := r.survey(ctx, &r.Models[i], site.Configs[e.action.Target]); err != nil {
+				r.Models[i].Gaps = append(r.Models[i].Gaps, failure(page.OfPartitions, "Cannot tell what is stale in "+e.name.Short(), err))
+			}
+		}
+		if r.Models[i].Calendar == nil && e.stored != nil && e.stored.Partitioning != nil {
+			if err := r.list(ctx, &r.Models[i], e.stored); err != nil {
+				r.Models[i].Gaps = append(r.Models[i].Gaps, failure(page.OfPartitions, "Cannot list the partitions of "+e.name.Short(), err))
+			}
+		}
+	}
+	switch {
+	case len(site.Configs) == 0:
+		const fix = "Give a partitioned table `strategy: window` in `tidemark.yaml`. The hints among the findings say which would suit it."
+		r.Lack(page.OfPartitions, "No table has a ledger that tells stale and missing partitions from built ones.", fix)
+		r.Lack(page.OfRuns, "Past runs are recorded for window tables, and this project has none.", fix)
+	case !slices.ContainsFunc(r.Models, func(m page.Model) bool { return m.Runs != nil }):
+		r.Lack(page.OfRuns, "No run of a window table has been recorded.", "`tidemark run` records what each run read.")
+	}
+}
+
+func (r *Report) survey(ctx context.Context, m *page.Model, config window.Config) error {
+	table, err := r.request.Windows.Open(ctx, r.request.Warehouse, config)
+	if err != nil {
+		return err
+	}
+	if m.Runs, err = runs(table.Record.Runs); err != nil {
+		return err
+	}
+	survey, err := table.Survey()
+	if err != nil {
+		return err
+	}
+	survey.Foretell()
+	spec := survey.Partitioning
+	m.Calendar = &page.Calendar{Tracked: true, Lines: lines(spec, survey.Calendar())}
+	note := func(label, text string) {
+		m.Calendar.Causes = append(m.Calendar.Causes, page.Note{Label: label, Text: text})
+	}
+	for _, cause := range survey.Causes {
+		if note("next run", display.Explain(spec, cause)); cause.Fix != "" {
+			note("fix", cause.Fix)
+		}
+	}
+	if b := survey.Record.Backfill; b != nil {
+		note("backfill", fmt.Sprintf("of %s has %s left", spec.Describe(b.Range), spec.Describe(b.Left)))
+	}
+	for _, warning := range survey.Warnings {
+		note("warning", warning.Message)
+	}
+	return nil
+}
+
+func (r *Report) list(ctx context.Context, m *page.Model, table *catalog.Table) error {
+	held, err := r.request.Windows.Held(ctx, r.request.Warehouse, table)
+	if err != nil {
+		return err
+	}
+	var entries []window.Entry
+	for key, rows := range held {
+		entries = append(entries, window.Entry{Key: key, State: holdsRows, Rows: rows})
+	}
+	slices.SortFunc(entries, func(a, b window.Entry) int { return cmp.Compare(a.Key, b.Key) })
+	m.Calendar = &page.Calendar{Lines: lines(*table.Partitioning, entries)}
+	return nil
+}
+
+func lines(spec partition.Spec, entries []window.Entry) (lines []page.CalendarLine) {
+	next := partition.NullKey
+	for _, l := range display.CalendarLines(spec, entries) {
+		line := page.CalendarLine{Label: l.Label, Leap: l.Keys[0] != next}
+		if last := l.Keys[len(l.Keys)-1]; last > partition.OutOfRangeKey {
+			next = partition.Key(spec.Values(last).Ranges()[0].Hi)
+		}
+		if spec.Unit != "" && strings.HasPrefix(spec.Name(l.Keys[0]), l.Label) {
+			line.Prefix = l.Label
+		}
+		for _, key := range l.Keys {
+			entry := window.Entry{State: "."}
+			if len(l.Entries) > 0 && l.Entries[0].Key == key {
+				entry, l.Entries = l.Entries[0], l.Entries[1:]
+			}
+			line.Names = append(line.Names, strings.TrimPrefix(spec.Name(key), line.Prefix))
+			line.States, line.Rows = line.States+string(entry.State[:1]), append(line.Rows, entry.Rows)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
