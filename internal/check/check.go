@@ -38,7 +38,7 @@ type Options struct {
 // Build is the analysis of what an action runs when its table does not exist.
 type Build struct {
 	Action *graph.Action
-	Parts  []*analysis.Part
+	Parts  []*sqltree.Part
 	Table  *catalog.Table // nil if its columns are not known
 	Fault  string         // why the first statement that has no types has none
 }

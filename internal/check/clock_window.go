@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var clockWindow = Rule{
@@ -45,7 +45,7 @@ func findClockWindows(p *pass) {
 }
 
 // followsClock reports whether a limit lies a short way behind the clock, and depends on no table.
-func (s *script) followsClock(c comparison, part *analysis.Part) bool {
+func (s *script) followsClock(c comparison, part *sqltree.Part) bool {
 	nodes, _ := s.expand(c.value, part)
 	behind := c.operator == "="
 	for _, n := range nodes {

@@ -6,7 +6,6 @@ import (
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -24,7 +23,7 @@ const (
 
 // evaluate computes the constants that filters are commonly made of, without a warehouse: literals,
 // variables, the clock in UTC, and shifts of these. A verdict does not depend on it; only its range does.
-func evaluate(e sqltree.Expr, part *analysis.Part, now time.Time) (value.Value, bool) {
+func evaluate(e sqltree.Expr, part *sqltree.Part, now time.Time) (value.Value, bool) {
 	switch e := e.(type) {
 	case *sqltree.Literal:
 		return e.Value, true

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -44,7 +43,7 @@ func parseTime(text string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-func (s *script) pointOf(e *sqltree.Syntax, part *analysis.Part) point {
+func (s *script) pointOf(e *sqltree.Syntax, part *sqltree.Part) point {
 	inner, by, known := shifted(e)
 	selection, item := scalar(e)
 	switch v := variable(e, part); {
@@ -115,7 +114,7 @@ func (w coverage) edges(lower bool, grain time.Duration) (edges []edge) {
 }
 
 // grains lists the distances that two values of a table's column may have.
-func (s *script) grains(part *analysis.Part, name string, w coverage) []time.Duration {
+func (s *script) grains(part *sqltree.Part, name string, w coverage) []time.Duration {
 	var kind schema.Kind
 	if table := s.tables.Table(part.Target); table != nil && table.Schema.Index(name) >= 0 {
 		kind = table.Schema[table.Schema.Index(name)].Type.Kind
@@ -130,7 +129,7 @@ func (s *script) grains(part *analysis.Part, name string, w coverage) []time.Dur
 }
 
 // limitOn turns a comparison into a limit on the column in its subject.
-func (s *script) limitOn(c comparison, subject column, part *analysis.Part) limit {
+func (s *script) limitOn(c comparison, subject column, part *sqltree.Part) limit {
 	value := s.pointOf(c.value, part).add(-subject.shift)
 	if subject.zone != "" {
 		value = value.in(subject.zone, -1)
@@ -139,7 +138,7 @@ func (s *script) limitOn(c comparison, subject column, part *analysis.Part) limi
 }
 
 // windows returns the range that a condition sets for each column, by name.
-func (s *script) windows(condition *sqltree.Syntax, part *analysis.Part) map[string]coverage {
+func (s *script) windows(condition *sqltree.Syntax, part *sqltree.Part) map[string]coverage {
 	windows := map[string]coverage{}
 	for _, c := range comparisons(condition, part) {
 		if subject, ok := columnOf(c.subject); ok {

@@ -9,7 +9,6 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/sqlx"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -162,7 +161,7 @@ func (s *script) operation(kind sqlx.BlockKind, sql string, first bool) Edit {
 }
 
 // declare replaces a subquery by a variable that is given its value just before the part runs.
-func (s *script) declare(part *analysis.Part, name string, sub *sqltree.Subquery) []Edit {
+func (s *script) declare(part *sqltree.Part, name string, sub *sqltree.Subquery) []Edit {
 	at, ok := s.editable(sub.At)
 	position := slices.Index(s.Steps, part.Step)
 	if !ok || position < 0 || s.action != nil && s.action.Assertion != nil {
@@ -209,7 +208,7 @@ func (s *script) declare(part *analysis.Part, name string, sub *sqltree.Subquery
 }
 
 // enclose puts the statements from first to last in a transaction.
-func (s *script) enclose(first, last *analysis.Part) []Edit {
+func (s *script) enclose(first, last *sqltree.Part) []Edit {
 	const begin, commit = "BEGIN TRANSACTION;", "COMMIT TRANSACTION"
 	start, ok := s.editable(s.token(first.SQL.Offset))
 	if !ok {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -26,7 +25,7 @@ straight-line, has none yet, and changes no permanent object between the two sta
 
 // deletion is a DELETE or TRUNCATE whose rows are meant to be written again.
 type deletion struct {
-	part      *analysis.Part
+	part      *sqltree.Part
 	condition *sqltree.Syntax
 }
 
@@ -77,15 +76,15 @@ func findExposedDeletes(p *pass) {
 }
 
 func (s *script) hasTransaction() bool {
-	return slices.ContainsFunc(s.Parts, func(part *analysis.Part) bool { _, ok := part.Step.(*sqltree.Transaction); return ok })
+	return slices.ContainsFunc(s.Parts, func(part *sqltree.Part) bool { _, ok := part.Step.(*sqltree.Transaction); return ok })
 }
 
 // mayEnclose reports whether the statements from first to last can run in a transaction of their own.
-func (s *script) mayEnclose(first, last *analysis.Part) bool {
+func (s *script) mayEnclose(first, last *sqltree.Part) bool {
 	if !slices.Contains(s.Steps, first.Step) || !slices.Contains(s.Steps, last.Step) || !s.transactions.before[first.Step].closed() {
 		return false
 	}
-	return !slices.ContainsFunc(s.Parts[slices.Index(s.Parts, first):slices.Index(s.Parts, last)], func(part *analysis.Part) bool {
+	return !slices.ContainsFunc(s.Parts[slices.Index(s.Parts, first):slices.Index(s.Parts, last)], func(part *sqltree.Part) bool {
 		switch step := part.Step.(type) {
 		case *sqltree.SQL:
 			return step.Effect == sqltree.Defines && (isPermanent(part.Target) || !starts(part, "CREATE", "DROP") || step.OnDataset)

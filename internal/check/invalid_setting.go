@@ -8,7 +8,7 @@ import (
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/window"
 	"tidemark/internal/project/settings"
-	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 )
 
 var invalidSetting = Rule{
@@ -24,7 +24,7 @@ Only tables whose scripts could be typed are checked.`,
 
 // tryWindow analyzes a table as a run would. It reports settings that do not fit, and returns what would rebuild the table.
 func (c *checker) tryWindow(s *script, given settings.Window) []window.Rebuild {
-	if slices.ContainsFunc(s.Parts[:slices.Index(s.Parts, s.main())+1], func(p *analysis.Part) bool { return p.Fault != nil }) {
+	if slices.ContainsFunc(s.Parts[:slices.Index(s.Parts, s.main())+1], func(p *sqltree.Part) bool { return p.Fault != nil }) {
 		return nil
 	}
 	env := c.env(c.catalog.Branch())

@@ -3,7 +3,6 @@ package check
 import (
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -21,7 +20,7 @@ Such statements are counted as not typed.`,
 }
 
 func findInvalidSQL(p *pass) {
-	refuse := func(fault *analysis.Fault) {
+	refuse := func(fault *sqltree.Fault) {
 		if fault != nil && fault.Certain {
 			p.explainRun(p.reportAt(p.blame(fault), "%s", fault.Message))
 		}
@@ -46,7 +45,7 @@ func findInvalidSQL(p *pass) {
 }
 
 // blame places a fault. A syntax error in the planner's text means that the user's text before it ends too soon.
-func (s *script) blame(fault *analysis.Fault) diag.Range {
+func (s *script) blame(fault *sqltree.Fault) diag.Range {
 	at := s.token(fault.Offset)
 	if code := sqltext.Code(s.text.String()[:at.Start]); fault == s.unparsed && len(code) > 0 && s.text.Locate(at.Start, at.End).IsZero() {
 		at = s.token(code[len(code)-1].Offset)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -59,7 +58,7 @@ func mergeCondition(merge *sqltree.Syntax) *sqltree.Syntax {
 	return merge.At(slices.Index(merge.Children, merge.Child("MergeWhenClauseList")) - 1)
 }
 
-func (s *script) partitionsBy(part *analysis.Part, column string) bool {
+func (s *script) partitionsBy(part *sqltree.Part, column string) bool {
 	if table := s.tables.Table(part.Target); table != nil {
 		return table.Partitioning != nil && strings.EqualFold(table.Partitioning.Column, column)
 	}

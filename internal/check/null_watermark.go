@@ -7,7 +7,6 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -48,11 +47,11 @@ func findNullWatermarks(p *pass) {
 // watermark is a call of MAX over the table that is written.
 type watermark struct {
 	call, selection *sqltree.Syntax
-	part            *analysis.Part
+	part            *sqltree.Part
 }
 
 // watermark finds the MAX whose being NULL makes an expression NULL.
-func (s *script) watermark(e *sqltree.Syntax, part *analysis.Part, table catalog.Name) (watermark, bool) {
+func (s *script) watermark(e *sqltree.Syntax, part *sqltree.Part, table catalog.Name) (watermark, bool) {
 	var from *sqltree.Syntax
 	for e != nil {
 		inner, _, _ := shifted(e)
@@ -82,7 +81,7 @@ func (s *script) watermark(e *sqltree.Syntax, part *analysis.Part, table catalog
 // guard wraps a watermark in COALESCE. The year 1000 leaves room to subtract a lookback. The least INT64
 // does not, so it serves only where the watermark is compared as it is.
 func (s *script) guard(m watermark, w write, direct bool) []Edit {
-	changesOthers := slices.ContainsFunc(s.Parts, func(part *analysis.Part) bool {
+	changesOthers := slices.ContainsFunc(s.Parts, func(part *sqltree.Part) bool {
 		return isDML(part) && isPermanent(part.Target) && part.Target != w.part.Target
 	})
 	if len(m.selection.Children) != 2 || changesOthers || m.part.Tree == nil {

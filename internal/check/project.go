@@ -82,7 +82,7 @@ func (c *checker) action(action *graph.Action) {
 
 func (c *checker) build(action *graph.Action, scripts []*script) Build {
 	b := Build{Action: action}
-	var faults []*analysis.Fault
+	var faults []*sqltree.Fault
 	for _, s := range scripts {
 		b.Parts, faults = append(b.Parts, s.Parts...), append(faults, s.unparsed)
 		for _, part := range s.Parts {
@@ -173,7 +173,7 @@ func keyOf(action *graph.Action, keys ...string) diag.Range {
 }
 
 // main returns the statement that the planner wrote to fill the action's table, or nil.
-func (s *script) main() *analysis.Part {
+func (s *script) main() *sqltree.Part {
 	for _, part := range s.Parts {
 		if _, ok := part.Step.(*sqltree.SQL); ok && s.action != nil && s.generated(part) && part.Target == s.checker.nameOf(s.action) {
 			return part

@@ -11,7 +11,6 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/prune"
 	"tidemark/internal/sql/sqltree"
 )
@@ -31,7 +30,7 @@ type Read struct {
 // read is a judged read in a typed part.
 type read struct {
 	prune.Bound
-	part      *analysis.Part
+	part      *sqltree.Part
 	scan      *sqltree.TableScan
 	place     sqltree.Span // of the table's name, or of the view's through which it is read
 	watermark bool         // it only feeds MAX or MIN
@@ -43,7 +42,7 @@ func (r read) isMergeTarget() bool {
 	return ok && merge.Target == r.scan
 }
 
-func (s *script) readsOf(part *analysis.Part) (reads []read) {
+func (s *script) readsOf(part *sqltree.Part) (reads []read) {
 	if part.Tree == nil {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -57,7 +56,7 @@ func mayTest(statement *sqltree.Syntax, column string) bool {
 	return false
 }
 
-func (p *pass) refuseRead(part *analysis.Part, at sqltree.Span, table catalog.Name, column string) *Finding {
+func (p *pass) refuseRead(part *sqltree.Part, at sqltree.Span, table catalog.Name, column string) *Finding {
 	f := p.report(at, "BigQuery will refuse to read %s without a filter on %s", table.Short(), column)
 	switch {
 	case p.action != nil && p.action.Assertion != nil && p.action.Assertion.Parent != nil:

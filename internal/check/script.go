@@ -16,7 +16,7 @@ import (
 
 // script is the SQL of one job, analyzed.
 type script struct {
-	analysis.Script
+	sqltree.Script
 	checker *checker
 	tables  *analysis.Catalog
 	text    diag.Text
@@ -27,7 +27,7 @@ type script struct {
 	full        *script       // and this is the same action's full build
 	later       []*script     // the jobs that follow in the same action
 
-	unparsed     *analysis.Fault
+	unparsed     *sqltree.Fault
 	reads        []read
 	transactions transactions
 	parsed       *sqltree.Syntax // made on demand
@@ -36,7 +36,7 @@ type script struct {
 func (c *checker) analyze(s script, tables *analysis.Catalog) *script {
 	s.checker, s.tables = c, tables
 	analyzed, err := c.env(tables).Script(s.text.String())
-	if fault, failed := errors.AsType[*analysis.Fault](err); failed {
+	if fault, failed := errors.AsType[*sqltree.Fault](err); failed {
 		s.unparsed = fault
 		s.count(fault, fault.Offset)
 		return &s
@@ -51,7 +51,7 @@ func (c *checker) analyze(s script, tables *analysis.Catalog) *script {
 	return &s
 }
 
-func (s *script) count(fault *analysis.Fault, start int) {
+func (s *script) count(fault *sqltree.Fault, start int) {
 	report := &s.checker.report
 	report.Statements++
 	if fault != nil && !fault.Certain {
@@ -77,13 +77,13 @@ func (s *script) token(offset int) sqltree.Span {
 }
 
 // generated reports whether the planner wrote a part, around whatever of the user's it holds.
-func (s *script) generated(part *analysis.Part) bool {
+func (s *script) generated(part *sqltree.Part) bool {
 	start := part.Step.Span().Start
 	return s.text.Locate(start, start+1).IsZero()
 }
 
 // syntax returns the parse tree of a part. It returns nil for a part with no SQL.
-func (s *script) syntax(part *analysis.Part) *sqltree.Syntax {
+func (s *script) syntax(part *sqltree.Part) *sqltree.Syntax {
 	if !part.SQL.Given() {
 		return nil
 	}
@@ -94,21 +94,21 @@ func (s *script) syntax(part *analysis.Part) *sqltree.Syntax {
 }
 
 // effect returns what a part's statement does. An expression only reads.
-func effect(part *analysis.Part) sqltree.Effect {
+func effect(part *sqltree.Part) sqltree.Effect {
 	if sql, ok := part.Step.(*sqltree.SQL); ok {
 		return sql.Effect
 	}
 	return sqltree.Reads
 }
 
-func isDML(part *analysis.Part) bool {
+func isDML(part *sqltree.Part) bool {
 	return effect(part) == sqltree.Appends || effect(part) == sqltree.Mutates
 }
 
 func isPermanent(name catalog.Name) bool { return name.Dataset != "" }
 
 // starts reports whether a part is a statement that starts with one of the keywords.
-func starts(part *analysis.Part, keywords ...string) bool {
+func starts(part *sqltree.Part, keywords ...string) bool {
 	if _, ok := part.Step.(*sqltree.SQL); ok {
 		for t := range sqltext.Tokens(part.SQL.Text) {
 			return slices.ContainsFunc(keywords, t.Is)
@@ -119,7 +119,7 @@ func starts(part *analysis.Part, keywords ...string) bool {
 
 // write is a statement that adds rows to a permanent table.
 type write struct {
-	part   *analysis.Part
+	part   *sqltree.Part
 	syntax *sqltree.Syntax // an InsertStatement or a MergeStatement
 	source *sqltree.Syntax // its query, or the table that it merges; nil for VALUES
 }
@@ -143,7 +143,7 @@ func (s *script) writes() []write {
 }
 
 // temporaries returns the queries of the temporary tables that are made before a part, by lower-case name.
-func (s *script) temporaries(before *analysis.Part) queries {
+func (s *script) temporaries(before *sqltree.Part) queries {
 	found := queries{}
 	for _, part := range s.Parts[:slices.Index(s.Parts, before)] {
 		name := strings.ToLower(part.Target.Object)
@@ -173,7 +173,7 @@ func (s *script) sources(w write) []*sqltree.Syntax {
 }
 
 // names reports whether a FROM item names a table.
-func names(item *sqltree.Syntax, table catalog.Name, part *analysis.Part) bool {
+func names(item *sqltree.Syntax, table catalog.Name, part *sqltree.Part) bool {
 	path := item.Child("PathExpression")
 	if !item.Is("TablePathExpression") || path == nil {
 		return false
@@ -184,10 +184,10 @@ func names(item *sqltree.Syntax, table catalog.Name, part *analysis.Part) bool {
 
 // expand returns the nodes of an expression, and those of the values of the variables that it reads.
 // complete is false if one of those values is not known.
-func (s *script) expand(e *sqltree.Syntax, part *analysis.Part) (nodes []*sqltree.Syntax, complete bool) {
-	seen, complete := map[*analysis.Part]bool{}, true
-	var add func(*sqltree.Syntax, *analysis.Part)
-	add = func(e *sqltree.Syntax, part *analysis.Part) {
+func (s *script) expand(e *sqltree.Syntax, part *sqltree.Part) (nodes []*sqltree.Syntax, complete bool) {
+	seen, complete := map[*sqltree.Part]bool{}, true
+	var add func(*sqltree.Syntax, *sqltree.Part)
+	add = func(e *sqltree.Syntax, part *sqltree.Part) {
 		for n := range e.All() {
 			nodes = append(nodes, n)
 			switch v := variable(n, part); {
@@ -205,7 +205,7 @@ func (s *script) expand(e *sqltree.Syntax, part *analysis.Part) (nodes []*sqltre
 }
 
 // mayRead reports whether an expression, or a variable in it, may draw on a table.
-func (s *script) mayRead(e *sqltree.Syntax, table catalog.Name, part *analysis.Part) bool {
+func (s *script) mayRead(e *sqltree.Syntax, table catalog.Name, part *sqltree.Part) bool {
 	nodes, complete := s.expand(e, part)
 	return !complete || slices.ContainsFunc(nodes, func(n *sqltree.Syntax) bool { return names(n, table, part) })
 }

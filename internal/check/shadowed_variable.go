@@ -6,7 +6,6 @@ import (
 
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -55,7 +54,7 @@ func columnSpans(tree sqltree.Node) map[sqltree.Span]bool {
 
 // hiddenIn returns the bare name in a comparison that is a variable's but stands for a column, while another
 // operand reads a column too. Without types, that shows only if both have the one name.
-func hiddenIn(comparison *sqltree.Syntax, part *analysis.Part, isColumn map[sqltree.Span]bool) *sqltree.Syntax {
+func hiddenIn(comparison *sqltree.Syntax, part *sqltree.Part, isColumn map[sqltree.Span]bool) *sqltree.Syntax {
 	for i, operand := range slices.Backward(comparison.Children) {
 		for _, name := range paths(operand) {
 			if len(name.Path) != 1 || variable(name, part) == nil || part.Tree != nil && !isColumn[name.Span()] {

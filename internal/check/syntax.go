@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"tidemark/internal/bq/sqltext"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -41,7 +40,7 @@ func isClock(n *sqltree.Syntax) bool {
 }
 
 // variable returns the variable that n is named like, or nil.
-func variable(n *sqltree.Syntax, part *analysis.Part) *analysis.Variable {
+func variable(n *sqltree.Syntax, part *sqltree.Part) *sqltree.ScriptVariable {
 	if !n.Is("PathExpression") {
 		return nil
 	}
@@ -49,7 +48,7 @@ func variable(n *sqltree.Syntax, part *analysis.Part) *analysis.Variable {
 }
 
 // columns lists the references to columns in an expression, subqueries aside.
-func columns(e *sqltree.Syntax, part *analysis.Part) []*sqltree.Syntax {
+func columns(e *sqltree.Syntax, part *sqltree.Part) []*sqltree.Syntax {
 	if e.Is("PathExpression") && !isClock(e) && variable(e, part) == nil {
 		return []*sqltree.Syntax{e}
 	}
@@ -95,7 +94,7 @@ func (c comparison) isUpper() bool { return c.operator[0] != '>' }
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 // comparisons lists those of a condition. BETWEEN counts as two.
-func comparisons(condition *sqltree.Syntax, part *analysis.Part) (found []comparison) {
+func comparisons(condition *sqltree.Syntax, part *sqltree.Part) (found []comparison) {
 	add := func(at, left *sqltree.Syntax, operator string, right *sqltree.Syntax) {
 		switch onLeft, onRight := len(columns(left, part)) > 0, len(columns(right, part)) > 0; {
 		case onLeft && !onRight:

@@ -10,7 +10,6 @@ import (
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/project/graph"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/prune"
 	"tidemark/internal/sql/sqltree"
 )
@@ -58,7 +57,7 @@ func hasKey(config *graph.Incremental, column string) bool {
 	return slices.ContainsFunc(config.UniqueKey, func(key string) bool { return strings.EqualFold(strings.Trim(key, "` "), column) })
 }
 
-func (p *pass) reportMerge(part *analysis.Part, column, reason string) {
+func (p *pass) reportMerge(part *sqltree.Part, column, reason string) {
 	f := p.report(p.token(part.SQL.Offset), "the MERGE reads every partition of %s", part.Target.Short())
 	f.Note("why", "%s.", reason)
 	config := p.config()
@@ -82,7 +81,7 @@ func (p *pass) reportMerge(part *analysis.Part, column, reason string) {
 
 // boundMerge repeats the query's lower limit on the partition column as a filter on the target. The column
 // is part of the key, so a row outside the limit could not have matched.
-func (s *script) boundMerge(part *analysis.Part, column string) []Edit {
+func (s *script) boundMerge(part *sqltree.Part, column string) []Edit {
 	merge, typed := part.Tree.(*sqltree.Merge)
 	if !typed {
 		return nil

@@ -9,7 +9,6 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/prune"
 	"tidemark/internal/sql/sqltree"
 )
@@ -90,12 +89,12 @@ func (s *script) failedFilter(r read) *sqltree.Syntax {
 
 // makes reports whether the script creates a table, and so reads only what it has just written.
 func (s *script) makes(table catalog.Name) bool {
-	return slices.ContainsFunc(s.Parts, func(part *analysis.Part) bool {
+	return slices.ContainsFunc(s.Parts, func(part *sqltree.Part) bool {
 		return part.Target == table && (starts(part, "TRUNCATE") || starts(part, "CREATE") && !s.ifMissing(part))
 	})
 }
 
-func (s *script) ifMissing(part *analysis.Part) bool {
+func (s *script) ifMissing(part *sqltree.Part) bool {
 	code := sqltext.Code(part.SQL.Text)
 	return slices.ContainsFunc(code[:min(len(code), 6)], func(t sqltext.Token) bool { return t.Is("EXISTS") })
 }

@@ -27,8 +27,8 @@ type limit struct {
 func (r *rewriter) hoistSubqueries() {
 	var limits []limit
 	for _, part := range r.mainParts() {
-		if part.Fault != "" {
-			r.declineAll("the query could not be analyzed from the schemas of its tables alone: "+part.Fault, HoistSubquery)
+		if part.Fault != nil {
+			r.declineAll("the query could not be analyzed from the schemas of its tables alone: "+part.Fault.Message, HoistSubquery)
 			return
 		}
 		if part.Tree == nil {

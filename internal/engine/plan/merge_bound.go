@@ -99,7 +99,7 @@ func (r *rewriter) stagingObstacle() string {
 	case !ok && r.filter.IsBlank():
 		return ""
 	case !ok:
-		return "the MERGE has a filter, and could not be analyzed: " + part.Fault
+		return "the MERGE has a filter, and could not be analyzed: " + part.Fault.Message
 	case len(sqltree.Conjuncts(merge.On)) < len(r.inc.UniqueKey) || isCall(merge.On, "$or"):
 		return "an OR in updatePartitionFilter lets rows match that do not share a key"
 	case clockReads(merge.On) > 0 && clockReads(merge.Using) > 0:

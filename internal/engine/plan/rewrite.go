@@ -14,21 +14,7 @@ import (
 
 // Analyzer types a script without running it, taking self for the table of that name.
 // It fails only if the script cannot be parsed.
-type Analyzer func(script string, self *catalog.Table) (*Analysis, error)
-
-// Analysis is what an Analyzer knows of a script.
-type Analysis struct {
-	Steps []sqltree.Step // those at the top level
-	Parts []Part         // in the order of the text, those of nested steps included
-}
-
-// Part is a statement, or an expression of a step such as DECLARE or IF.
-type Part struct {
-	Step   sqltree.Step
-	Tree   sqltree.Node // nil if there is a Fault, or no SQL
-	Fault  string
-	Target catalog.Name // what a statement writes or defines, known even if there is a Fault
-}
+type Analyzer func(script string, self *catalog.Table) (*sqltree.Script, error)
 
 // RewriteKind names a way in which an incremental run departs from Dataform's SQL, leaving the same rows.
 type RewriteKind string
@@ -61,7 +47,7 @@ type rewriter struct {
 
 	pre      diag.Text
 	sql      diag.Text // the script that was analyzed
-	analysis *Analysis
+	analysis *sqltree.Script
 	main     sqltree.Span // where the writer's statements stand in sql
 	taken    map[string]bool
 
@@ -114,7 +100,7 @@ func (r *rewriter) narrowReads(step *Step, ready bool) {
 		narrowed.Trial, narrowed.Estimated = r.around(r.block(bound.trial...)), true
 	}
 	analysis, err := r.analyze(narrowed.SQL)
-	if err != nil || r.analysis.typed() && !analysis.typed() {
+	if err != nil || typed(r.analysis) && !typed(analysis) {
 		r.Rewrites = nil
 		r.declineAll("the rewritten script could not be confirmed to be valid", HoistSubquery, BoundMerge)
 		return
@@ -123,18 +109,18 @@ func (r *rewriter) narrowReads(step *Step, ready bool) {
 	*step, r.sql, r.analysis = narrowed, narrowed.SQL, analysis
 }
 
-func (a *Analysis) typed() bool {
-	return !slices.ContainsFunc(a.Parts, func(p Part) bool { return p.Fault != "" })
+func typed(a *sqltree.Script) bool {
+	return !slices.ContainsFunc(a.Parts, func(p *sqltree.Part) bool { return p.Fault != nil })
 }
 
 // analyze types a script against the table as the steps before it leave it.
-func (r *rewriter) analyze(sql diag.Text) (*Analysis, error) {
+func (r *rewriter) analyze(sql diag.Text) (*sqltree.Script, error) {
 	return r.state.Analyzer(sql.String(), r.state.Table)
 }
 
 // mainParts returns the parts of the writer's statements.
-func (r *rewriter) mainParts() []Part {
-	return slices.DeleteFunc(slices.Clone(r.analysis.Parts), func(p Part) bool { return !r.main.Holds(p.Step.Span()) })
+func (r *rewriter) mainParts() []*sqltree.Part {
+	return slices.DeleteFunc(slices.Clone(r.analysis.Parts), func(p *sqltree.Part) bool { return !r.main.Holds(p.Step.Span()) })
 }
 
 func (r *rewriter) text(at sqltree.Span) diag.Text { return r.sql.Slice(at.Start, at.End) }

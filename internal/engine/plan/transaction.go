@@ -110,7 +110,7 @@ func (r *rewriter) unfitForTransaction(step sqltree.Step) string {
 		return "another transaction"
 	case *sqltree.SQL:
 		s := statement{tokens: code}
-		dropsTemporary := s.is("DROP") && slices.ContainsFunc(r.analysis.Parts, func(p Part) bool {
+		dropsTemporary := s.is("DROP") && slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
 			return p.Step == step && p.Target.Object != "" && p.Target == catalog.Name{Object: p.Target.Object}
 		})
 		if step.Effect == sqltree.Defines && !s.createsTemporary() && !dropsTemporary {

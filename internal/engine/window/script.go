@@ -19,8 +19,8 @@ import (
 type typed struct {
 	sql    diag.Text
 	query  sqltree.Span
-	before []*analysis.Part // the pre-operations
-	part   *analysis.Part
+	before []*sqltree.Part // the pre-operations
+	part   *sqltree.Part
 	create *sqltree.CreateTable
 }
 
@@ -55,7 +55,7 @@ func typeScript(env analysis.Env, sql diag.Text, query sqltree.Span) (*typed, er
 }
 
 // effect says why an operation rules the strategy out, if it does. For a pre-operation, create is nil.
-func effect(part *analysis.Part, create *sqltree.CreateTable) string {
+func effect(part *sqltree.Part, create *sqltree.CreateTable) string {
 	switch step := part.Step.(type) {
 	case *sqltree.Transaction:
 		return "its operations have a transaction of their own"
@@ -74,7 +74,7 @@ func effect(part *analysis.Part, create *sqltree.CreateTable) string {
 }
 
 // leavesRows reports whether a statement is sure to change neither the rows nor the columns of a permanent table.
-func leavesRows(part *analysis.Part, step *sqltree.SQL) bool {
+func leavesRows(part *sqltree.Part, step *sqltree.SQL) bool {
 	_, routine := part.Tree.(*sqltree.CreateRoutine)
 	temporary := part.Target.Dataset == ""
 	if routine || temporary || step.Effect == sqltree.Reads || step.OnDataset {
@@ -107,7 +107,7 @@ func (t *typed) derive(params []warehouse.Param) []mapping.Input {
 	return mapping.Derive(t.create.Query.Scan, t.create.Query.Columns[t.create.Schema.Index(t.create.Partitioning.Column)], env)
 }
 
-func literalOf(part *analysis.Part) value.Value {
+func literalOf(part *sqltree.Part) value.Value {
 	if part != nil {
 		if literal, ok := part.Tree.(*sqltree.Literal); ok {
 			return literal.Value

@@ -23,65 +23,18 @@ type Env struct {
 	Parameters       map[string]schema.Type // by the names of sqltree.Variable
 }
 
-// Script is an analyzed script.
-type Script struct {
-	Steps []sqltree.Step // those at the top level
-	Parts []*Part        // in the order of the text, those of nested steps included
-}
-
-// Part is a statement, or an expression of a step such as DECLARE or IF. A step with neither, such as
-// COMMIT, has a Part with no SQL.
-type Part struct {
-	Step sqltree.Step
-	SQL  sqltree.Fragment
-	// Tree is a sqltree.Statement or a sqltree.Expr. It is nil if there is a Fault, or no SQL.
-	Tree  sqltree.Node
-	Fault *Fault
-	// Target is the table that a statement writes or defines. It is known even if there is a Fault.
-	Target catalog.Name
-	// Conditional is set inside a branch, a loop or a handler.
-	Conditional bool
-	// Variables holds the script's variables as they are before the part runs, by lower-case name.
-	Variables map[string]*Variable
-	// LocalZone is set once the script has assigned to @@time_zone.
-	LocalZone bool
-
-	scope googlesql.Scope
-}
-
-// TableName resolves the path of a table as the part would.
-func (p *Part) TableName(path []string) (catalog.Name, error) { return p.scope.TableName(path) }
-
-// Variable is a script variable at one point of the script.
-type Variable struct {
-	Type     schema.Type // zero if it is not known
-	Declared sqltree.Step
-	// Value is the expression last assigned. It is nil if there is none, or if that depends on the path taken.
-	Value *Part
-}
-
-// Fault says why SQL has no tree.
-type Fault struct {
-	Message string
-	Offset  int // in the script
-	// Certain is set if BigQuery would refuse the SQL. Otherwise a schema is missing, or the analyzer lacks a feature.
-	Certain bool
-}
-
-func (f *Fault) Error() string { return f.Message }
-
-func faultOf(err error, at int) *Fault {
+func faultOf(err error, at int) *sqltree.Fault {
 	if e, ok := errors.AsType[*googlesql.Error](err); ok {
 		if e.Unsupported {
-			return &Fault{Message: "Tidemark cannot analyze " + e.Message, Offset: max(e.Offset, at)}
+			return &sqltree.Fault{Message: "Tidemark cannot analyze " + e.Message, Offset: max(e.Offset, at)}
 		}
-		return &Fault{Message: e.Message, Offset: max(e.Offset, at), Certain: true}
+		return &sqltree.Fault{Message: e.Message, Offset: max(e.Offset, at), Certain: true}
 	}
-	return &Fault{Message: err.Error(), Offset: at}
+	return &sqltree.Fault{Message: err.Error(), Offset: at}
 }
 
-// Script analyzes a script. It fails, with a *Fault, only if the script cannot be parsed.
-func (e Env) Script(text string) (*Script, error) {
+// Script analyzes a script. It fails, with a *sqltree.Fault, only if the script cannot be parsed.
+func (e Env) Script(text string) (*sqltree.Script, error) {
 	steps, err := googlesql.Parse(text)
 	if err != nil {
 		return nil, faultOf(err, 0)
@@ -90,7 +43,7 @@ func (e Env) Script(text string) (*Script, error) {
 	w.scope = googlesql.Scope{Catalog: w.names, Project: e.Project, Dataset: e.Dataset}
 	maps.Copy(w.given, e.Parameters)
 	w.steps(steps)
-	return &Script{Steps: steps, Parts: w.parts}, nil
+	return &sqltree.Script{Steps: steps, Parts: w.parts}, nil
 }
 
 func systemVariables() map[string]schema.Type {
@@ -106,22 +59,26 @@ func systemVariables() map[string]schema.Type {
 }
 
 // part adds a part, and types it by analyze unless that is nil.
-func (w *walker) part(step sqltree.Step, sql sqltree.Fragment, analyze func(googlesql.Scope) (sqltree.Node, error)) *Part {
-	p := &Part{Step: step, SQL: sql, Conditional: w.conditional, Variables: w.variables, LocalZone: w.scope.LocalZone, scope: w.scope}
+func (w *walker) part(step sqltree.Step, sql sqltree.Fragment, analyze func(googlesql.Scope) (sqltree.Node, error)) *sqltree.Part {
+	p := &sqltree.Part{
+		Step: step, SQL: sql, Conditional: w.conditional, Variables: w.variables, LocalZone: w.scope.LocalZone,
+		TableName: w.scope.TableName,
+	}
 	w.parts = append(w.parts, p)
 	if analyze == nil {
 		return p
 	}
-	p.scope.Variables = maps.Clone(w.given)
+	scope := w.scope
+	scope.Variables = maps.Clone(w.given)
 	for name, v := range w.variables {
 		if v.Type.Kind != "" {
-			p.scope.Variables[name] = v.Type
+			scope.Variables[name] = v.Type
 		}
 	}
 	w.prefetch(sql)
 	for {
 		w.names.missed, w.names.wanted, w.names.wantedRoutines = false, nil, nil
-		tree, err := analyze(p.scope)
+		tree, err := analyze(scope)
 		if err == nil {
 			p.Tree = tree
 			return p
@@ -148,7 +105,7 @@ func (w *walker) prefetch(sql sqltree.Fragment) {
 }
 
 // guessing reports whether a part's fault may come from a variable, parameter or temporary table that is not known.
-func (w *walker) guessing(p *Part) bool {
+func (w *walker) guessing(p *sqltree.Part) bool {
 	message := p.Fault.Message
 	if w.names.dynamic && strings.Contains(message, "must be qualified with a dataset") ||
 		strings.HasPrefix(strings.ToUpper(message), "UNRECOGNIZED NAME: _FILE_NAME") || // of an external table

@@ -6,9 +6,10 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/sqltree"
 )
 
-func analyze(t *testing.T, script string) *Script {
+func analyze(t *testing.T, script string) *sqltree.Script {
 	t.Helper()
 	env := Env{Project: "p", Catalog: NewCatalog(func(name catalog.Name) *catalog.Table {
 		if name.Object != "known" {

@@ -17,10 +17,10 @@ import (
 type walker struct {
 	names       *names
 	scope       googlesql.Scope
-	given       map[string]schema.Type // parameters and system variables
-	variables   map[string]*Variable   // shared with the parts, so replaced rather than changed
+	given       map[string]schema.Type             // parameters and system variables
+	variables   map[string]*sqltree.ScriptVariable // shared with the parts, so replaced rather than changed
 	conditional bool
-	parts       []*Part
+	parts       []*sqltree.Part
 }
 
 func (w *walker) steps(steps []sqltree.Step) {
@@ -135,11 +135,11 @@ func changesColumns(tokens []sqltext.Token) bool {
 	return false
 }
 
-func (w *walker) query(step sqltree.Step, sql sqltree.Fragment) *Part {
+func (w *walker) query(step sqltree.Step, sql sqltree.Fragment) *sqltree.Part {
 	return w.part(step, sql, func(scope googlesql.Scope) (sqltree.Node, error) { return scope.Statement(sql) })
 }
 
-func (w *walker) expression(step sqltree.Step, sql sqltree.Fragment, want schema.Type) *Part {
+func (w *walker) expression(step sqltree.Step, sql sqltree.Fragment, want schema.Type) *sqltree.Part {
 	if !sql.Given() {
 		return w.part(step, sql, nil)
 	}
@@ -153,7 +153,7 @@ func (w *walker) optional(step sqltree.Step, sql sqltree.Fragment, want schema.T
 }
 
 func (w *walker) declare(s *sqltree.Declare) {
-	v := &Variable{Declared: s}
+	v := &sqltree.ScriptVariable{Declared: s}
 	if s.Type.Given() {
 		field, err := googlesql.Type(s.Type)
 		v.Type = field.Type
@@ -181,7 +181,7 @@ func (w *walker) set(s *sqltree.Set) {
 	for _, name := range s.Names {
 		v := w.variables[name]
 		if v == nil {
-			w.part(s, s.Value, nil).Fault = &Fault{Message: "Undeclared variable: " + name, Offset: s.Offset, Certain: true}
+			w.part(s, s.Value, nil).Fault = &sqltree.Fault{Message: "Undeclared variable: " + name, Offset: s.Offset, Certain: true}
 			return
 		}
 		if v.Type.Kind != "" {
@@ -198,11 +198,11 @@ func (w *walker) set(s *sqltree.Set) {
 	p := w.expression(s, s.Value, want)
 	w.forget([]sqltree.Step{s})
 	if !s.Unpack {
-		w.put(s.Names[0], &Variable{Type: w.variables[s.Names[0]].Type, Declared: w.variables[s.Names[0]].Declared, Value: p})
+		w.put(s.Names[0], &sqltree.ScriptVariable{Type: w.variables[s.Names[0]].Type, Declared: w.variables[s.Names[0]].Declared, Value: p})
 	}
 }
 
-func (w *walker) setSystem(name string, p *Part) {
+func (w *walker) setSystem(name string, p *sqltree.Part) {
 	var text value.String
 	if literal, ok := p.Tree.(*sqltree.Literal); ok {
 		text, _ = literal.Value.(value.String)
@@ -220,7 +220,7 @@ func (w *walker) setSystem(name string, p *Part) {
 }
 
 func (w *walker) forEach(s *sqltree.For) {
-	row, outer := &Variable{Declared: s}, w.variables
+	row, outer := &sqltree.ScriptVariable{Declared: s}, w.variables
 	if query, ok := w.query(s, s.Query).Tree.(*sqltree.Query); ok {
 		row.Type = schema.StructOf(query.Fields...)
 	}
@@ -229,16 +229,16 @@ func (w *walker) forEach(s *sqltree.For) {
 	w.leave(outer)
 }
 
-func (w *walker) put(name string, v *Variable) {
-	variables := map[string]*Variable{}
+func (w *walker) put(name string, v *sqltree.ScriptVariable) {
+	variables := map[string]*sqltree.ScriptVariable{}
 	maps.Copy(variables, w.variables)
 	variables[name], w.variables = v, variables
 }
 
 // leave ends the variables that were declared since outer.
-func (w *walker) leave(outer map[string]*Variable) {
+func (w *walker) leave(outer map[string]*sqltree.ScriptVariable) {
 	w.variables = maps.Clone(w.variables)
-	maps.DeleteFunc(w.variables, func(name string, _ *Variable) bool { return outer[name] == nil })
+	maps.DeleteFunc(w.variables, func(name string, _ *sqltree.ScriptVariable) bool { return outer[name] == nil })
 }
 
 // forget drops the values of the variables that steps may assign to.
@@ -257,7 +257,7 @@ func (w *walker) forget(steps []sqltree.Step) {
 		}
 		for _, name := range names {
 			if v := w.variables[name]; v != nil && v.Value != nil {
-				w.put(name, &Variable{Type: v.Type, Declared: v.Declared})
+				w.put(name, &sqltree.ScriptVariable{Type: v.Type, Declared: v.Declared})
 			}
 		}
 	}

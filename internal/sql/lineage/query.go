@@ -4,14 +4,13 @@ import (
 	"fmt"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
 // tracer finds the origins of the columns of one statement, from its leaves upwards.
 type tracer struct {
 	script
-	part    *analysis.Part
+	part    *sqltree.Part
 	columns map[*sqltree.Column]Origin
 
 	round  []*sqltree.Column // of the nearest recursive CTE

@@ -6,7 +6,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -35,8 +34,8 @@ func (t *Table) add(field schema.Field, o Origin) {
 }
 
 // Of follows a script's statements in order, through its variables and temporary tables, and describes one table.
-func Of(parts []*analysis.Part, table catalog.Name) *Table {
-	s := script{tables: map[catalog.Name]*Table{}, values: map[*analysis.Part]Origin{}}
+func Of(parts []*sqltree.Part, table catalog.Name) *Table {
+	s := script{tables: map[catalog.Name]*Table{}, values: map[*sqltree.Part]Origin{}}
 	for _, part := range parts {
 		s.follow(part)
 	}
@@ -48,10 +47,10 @@ func Of(parts []*analysis.Part, table catalog.Name) *Table {
 
 type script struct {
 	tables map[catalog.Name]*Table
-	values map[*analysis.Part]Origin // of the expressions that are assigned to variables
+	values map[*sqltree.Part]Origin // of the expressions that are assigned to variables
 }
 
-func (s script) follow(part *analysis.Part) {
+func (s script) follow(part *sqltree.Part) {
 	switch part.Step.(type) {
 	case *sqltree.ExecuteImmediate, *sqltree.CallProcedure:
 		for _, t := range s.tables {

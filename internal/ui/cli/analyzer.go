@@ -6,27 +6,16 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/live"
 )
 
 // analyzer types scripts against the tables that the warehouse holds at the time of each call.
 func (c *connection) analyzer(ctx context.Context) plan.Analyzer {
-	return func(script string, self *catalog.Table) (*plan.Analysis, error) {
+	return func(script string, self *catalog.Table) (*sqltree.Script, error) {
 		tables := live.New(ctx, c).Catalog // if a look-up fails and that matters, the run will say why
 		tables.Put(self.Name, self)
 		env := analysis.Env{Catalog: tables, Project: c.project, Dataset: c.dataset, Parameters: live.ParameterTypes(c.params)}
-		analyzed, err := env.Script(script)
-		if err != nil {
-			return nil, err
-		}
-		result := &plan.Analysis{Steps: analyzed.Steps}
-		for _, p := range analyzed.Parts {
-			part := plan.Part{Step: p.Step, Tree: p.Tree, Target: p.Target}
-			if p.Fault != nil {
-				part.Fault = p.Fault.Message
-			}
-			result.Parts = append(result.Parts, part)
-		}
-		return result, nil
+		return env.Script(script)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/check"
 	"tidemark/internal/project/graph"
-	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/lineage"
 	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/ui/report/page"
@@ -21,7 +20,7 @@ func (r *Report) addColumns(build check.Build) {
 		return
 	}
 	i := r.modelOf(build.Action)
-	r.entries[i].routine = slices.ContainsFunc(build.Parts, func(part *analysis.Part) bool {
+	r.entries[i].routine = slices.ContainsFunc(build.Parts, func(part *sqltree.Part) bool {
 		create, ok := part.Tree.(*sqltree.CreateRoutine)
 		return ok && create.Routine.Name == r.entries[i].name
 	})
