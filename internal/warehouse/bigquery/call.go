@@ -14,6 +14,7 @@ import (
 
 	"cloud.google.com/go/auth"
 	bq "cloud.google.com/go/bigquery"
+	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/api/googleapi"
 
 	"tidemark/internal/bq/sqltext"
@@ -25,27 +26,39 @@ import (
 func call[Reply any](ctx context.Context, patience time.Duration, request func(context.Context) (Reply, error)) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
-		reply, err := request(limited)
-		switch {
-		case err == nil:
-			return reply, nil
-		case ctx.Err() != nil:
-			return reply, ctx.Err()
-		case limited.Err() != nil: // not a warehouse.Error, since the outcome is unknown
-			return reply, fmt.Errorf("BigQuery gave no answer in %s: %s", patience, err.Error())
-		case !transient(err):
-			return reply, translate(err)
+	var failure error
+	reply, err := retry(limited, betweenRequests, func() (reply Reply, _ error) {
+		if reply, failure = request(limited); failure != nil && transient(failure) {
+			return reply, failure
 		}
-		sleep(limited, pause)
+		return reply, backoff.Permanent(failure)
+	})
+	switch {
+	case err == nil:
+		return reply, nil
+	case ctx.Err() != nil:
+		return reply, ctx.Err()
+	case limited.Err() != nil: // not a warehouse.Error, since the outcome is unknown
+		return reply, fmt.Errorf("BigQuery gave no answer in %s: %s", patience, failure.Error())
 	}
+	return reply, translate(err)
 }
 
-func sleep(ctx context.Context, pause time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
+type pauses = backoff.ExponentialBackOff
+
+var (
+	betweenRequests = pauses{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: 10 * time.Second}
+	betweenJobs     = pauses{InitialInterval: 250 * time.Millisecond, Multiplier: 2, MaxInterval: updatePeriod}
+	betweenPolls    = pauses{InitialInterval: 10 * time.Millisecond, Multiplier: 1.5, MaxInterval: 2 * time.Second}
+)
+
+// retry repeats an attempt until it succeeds, its error is backoff.Permanent, or ctx ends.
+func retry[T any](ctx context.Context, between pauses, attempt backoff.Operation[T]) (T, error) {
+	result, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(&between), backoff.WithMaxElapsedTime(0))
+	if err != nil && errors.Is(err, context.Cause(ctx)) {
+		err = ctx.Err()
 	}
+	return result, err
 }
 
 func transient(err error) bool {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	bq "cloud.google.com/go/bigquery"
+	"github.com/cenkalti/backoff/v5"
 
 	"tidemark/internal/warehouse"
 )
@@ -62,13 +63,16 @@ func (w *Warehouse) find(ctx context.Context, id bq.JobIDConfig) (*bq.Job, error
 
 // await polls the job's status. The client's Wait would poll some failed jobs forever.
 func (w *Warehouse) await(ctx context.Context, job *bq.Job) (*bq.JobStatus, error) {
-	for pause := 10 * time.Millisecond; ; pause = min(pause+pause/2, 2*time.Second) {
-		sleep(ctx, pause)
-		if status, err := call(ctx, w.options.Patience, job.Status); err != nil || status.Done() {
-			return status, err
+	return retry(ctx, betweenPolls, func() (*bq.JobStatus, error) {
+		status, err := call(ctx, w.options.Patience, job.Status)
+		if err == nil && !status.Done() {
+			return nil, errRunning
 		}
-	}
+		return status, backoff.Permanent(err)
+	})
 }
+
+var errRunning = errors.New("the job is still running")
 
 // abandon cancels a job that may or may not have started. It returns cause, unless the job has succeeded after all.
 func (w *Warehouse) abandon(ctx context.Context, id bq.JobIDConfig, job *bq.Job, cause error) (_ *bq.Job, status *bq.JobStatus, err error) {

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 )
@@ -33,26 +35,27 @@ func (p *pacer) wait(ctx context.Context, table catalog.Name) {
 	}
 	p.turns[table] = append(earlier, turn)
 	p.mu.Unlock()
-	sleep(ctx, time.Until(turn))
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(turn)):
+	}
 }
 
 // persist makes attempts at a job, each with a new id, while BigQuery fails it for a reason that passes.
 // An attempt reports whether it is sure to have changed nothing.
 func (w *Warehouse) persist(ctx context.Context, attempt func() (harmless bool, err error)) error {
-	var deadline time.Time
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, updatePeriod) {
+	var deadline time.Time // counted from the first failure, since a job may run for hours before it
+	_, err := retry(ctx, betweenJobs, func() (bool, error) {
 		harmless, err := attempt()
 		if deadline.IsZero() {
 			deadline = time.Now().Add(w.options.Patience)
 		}
-		if !harmless || !throttled(err) && !faulted(err) || time.Until(deadline) < pause {
-			return err
+		if harmless && (throttled(err) || faulted(err)) && time.Now().Before(deadline) {
+			return harmless, err
 		}
-		sleep(ctx, pause)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
+		return harmless, backoff.Permanent(err)
+	})
+	return err
 }
 
 // throttled reports whether a job met a rate limit. DDL and DML count towards a table's, whoever sends them.

@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse/local/duck"
@@ -61,15 +63,13 @@ func Open(ctx context.Context, path, scratch string, now func() time.Time, patie
 			return nil, err
 		}
 	}
-	db, err := duck.Open(ctx, path, scratch)
-	for deadline := time.Now().Add(patience); errors.Is(err, duck.ErrLocked) && time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-			db, err = duck.Open(ctx, path, scratch)
+	db, err := backoff.Retry(ctx, func() (*duck.DB, error) {
+		db, err := duck.Open(ctx, path, scratch)
+		if !errors.Is(err, duck.ErrLocked) {
+			err = backoff.Permanent(err)
 		}
-	}
+		return db, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxElapsedTime(patience))
 	if err != nil {
 		return nil, err
 	}
