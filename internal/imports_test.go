@@ -12,7 +12,8 @@ import (
 
 // layers lists the folders from the bottom up. A package imports only its own folder and those before it.
 var layers = []string{
-	"diag", "jsdepth", "bq", "sql", "project", "warehouse", "engine", "datadiff", "check", "usage", "modeltest", "ui",
+	"golden", "diag", "jsdepth", "bq", "sql", "project", "warehouse", "engine",
+	"datadiff", "check", "usage", "modeltest", "ui",
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -12,19 +11,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
+	"tidemark/internal/golden"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/sql/analysis"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected output and the manual page")
 
 const sourceTables = `
 CREATE TABLE raw.taps (ts TIMESTAMP, gate STRING, fare INT64) PARTITION BY DATE(ts);
@@ -93,30 +90,18 @@ func recheckOf(t *testing.T, files []txtar.File, o Options) Recheck {
 func TestRules(t *testing.T) {
 	for _, rule := range Rules() {
 		t.Run(rule.Name, func(t *testing.T) {
-			name := filepath.Join("testdata", rule.Name+".txtar")
-			archive, err := txtar.ParseFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			files, want := archive.Files[:len(archive.Files)-1], &archive.Files[len(archive.Files)-1]
-			findingsOf(t, rule, files, false)
-			report, recheck := findingsOf(t, rule, files, true)
-			var got strings.Builder
-			for _, f := range report.Findings {
-				fmt.Fprintf(&got, "%s: %s\n", f.Range, f.Message)
-			}
-			for _, change := range fixTwice(t, report, recheck) {
-				fmt.Fprintf(&got, "\n== %s\n%s", change.Path, change.After)
-			}
-			if *update {
-				want.Data = []byte(got.String())
-				if err := os.WriteFile(name, txtar.Format(archive), 0o666); err != nil {
-					t.Fatal(err)
+			golden.Archive(t, filepath.Join("testdata", rule.Name+".txtar"), func(files []txtar.File) string {
+				findingsOf(t, rule, files, false)
+				report, recheck := findingsOf(t, rule, files, true)
+				var got strings.Builder
+				for _, f := range report.Findings {
+					fmt.Fprintf(&got, "%s: %s\n", f.Range, f.Message)
 				}
-			}
-			if d := diff.Diff("want", want.Data, "got", []byte(got.String())); d != nil {
-				t.Error(string(d))
-			}
+				for _, change := range fixTwice(t, report, recheck) {
+					fmt.Fprintf(&got, "\n== %s\n%s", change.Path, change.After)
+				}
+				return got.String()
+			})
 		})
 	}
 }
@@ -217,13 +202,5 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestManual(t *testing.T) {
-	const page = "../../docs/rules.md"
-	if *update {
-		if err := os.WriteFile(page, []byte(Manual()), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if text, err := os.ReadFile(page); err != nil || string(text) != Manual() {
-		t.Errorf("%s is out of date (%v); run this test with -update", page, err)
-	}
+	golden.Check(t, "../../docs/rules.md", Manual())
 }

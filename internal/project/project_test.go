@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,10 +16,9 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/golden"
 	"tidemark/internal/project/graph"
 )
-
-var update = flag.Bool("update", false, "rewrite the last file of each archive in testdata")
 
 // write lays the files out in a new folder, with settings if they have none.
 func write(t *testing.T, files ...txtar.File) string {
@@ -117,39 +115,35 @@ func TestGolden(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(baseName(path), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			files, want := archive.Files[:len(archive.Files)-1], &archive.Files[len(archive.Files)-1]
-			asJSON := want.Name == "want.json"
-			if *update {
-				want.Data = []byte(show(t, write(t, files...), asJSON))
-				if err := os.WriteFile(path, txtar.Format(archive), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-			check := func(variant string, change func(name, text string) string) {
-				var changed []txtar.File
-				for _, f := range files {
-					changed = append(changed, textFile(f.Name, change(f.Name, string(f.Data))))
-				}
-				if diff := cmp.Diff(string(want.Data), show(t, write(t, changed...), asJSON)); diff != "" {
-					t.Errorf("%s (-want +got):\n%s", variant, diff)
-				}
-			}
-			check("as written", func(_, text string) string { return text })
-			check("with a BOM and CRLF", func(_, text string) string { return diag.BOM + strings.ReplaceAll(text, "\n", "\r\n") })
-			if !strings.HasPrefix(baseName(path), "errors") {
-				check("with a js block", func(name, text string) string {
-					if strings.HasSuffix(name, ".sqlx") {
-						return text + "js {}"
-					}
-					return text
-				})
-			}
+			golden.Archive(t, path, func(files []txtar.File) string { return showEveryWay(t, path, files) })
 		})
 	}
+}
+
+func showEveryWay(t *testing.T, path string, files []txtar.File) string {
+	asJSON := strings.Contains(golden.Read(t, path), "-- want.json --")
+	asWritten := show(t, write(t, files...), asJSON)
+	check := func(variant string, change func(name, text string) string) {
+		var changed []txtar.File
+		for _, f := range files {
+			changed = append(changed, textFile(f.Name, change(f.Name, string(f.Data))))
+		}
+		if diff := cmp.Diff(asWritten, show(t, write(t, changed...), asJSON)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", variant, diff)
+		}
+	}
+	check("with a BOM and CRLF", func(_, text string) string {
+		return diag.BOM + strings.ReplaceAll(text, "\n", "\r\n")
+	})
+	if !strings.HasPrefix(baseName(path), "errors") {
+		check("with a js block", func(name, text string) string {
+			if strings.HasSuffix(name, ".sqlx") {
+				return text + "js {}"
+			}
+			return text
+		})
+	}
+	return asWritten
 }
 
 func TestSQLMapsBackToItsSource(t *testing.T) {

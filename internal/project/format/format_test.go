@@ -1,8 +1,6 @@
 package format
 
 import (
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
@@ -10,9 +8,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected files in testdata")
 
 const casesFile = "testdata/cases.txtar"
 
@@ -37,22 +34,16 @@ func TestFile(t *testing.T) {
 			}
 			return got
 		}
-		if *update {
-			want.Data = []byte(format(string(in.Data)))
-		}
+		want.Data = []byte(format(string(in.Data)))
 		for _, pair := range [][2]string{
-			{string(in.Data), string(want.Data)}, {string(want.Data), string(want.Data)}, {windows(in.Data), windows(want.Data)},
+			{string(want.Data), string(want.Data)}, {windows(in.Data), windows(want.Data)},
 		} {
 			if diff := cmp.Diff(pair[1], format(pair[0])); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", in.Name, diff)
 			}
 		}
 	}
-	if *update {
-		if err := os.WriteFile(casesFile, txtar.Format(archive), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
+	golden.Check(t, casesFile, string(txtar.Format(archive)))
 }
 
 func TestRefusesWhatItCouldBreak(t *testing.T) {

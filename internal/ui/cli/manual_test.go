@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"tidemark/internal/golden"
 )
 
 const repository = "../../../"
@@ -24,15 +26,6 @@ var (
 	prompt    = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
 	duration  = regexp.MustCompile(`\b[\d.]+m?s\b`)
 )
-
-func readPage(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
 
 // anchors lists those that GitHub gives to a page's headings.
 func anchors(page string) (slugs []string) {
@@ -50,7 +43,7 @@ func TestManualHasNoBrokenLinkAndNoLostPage(t *testing.T) {
 	}
 	for _, page := range slices.Concat(readmes, pages) {
 		linked := map[string]bool{}
-		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(readPage(t, page), ""), -1) {
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(golden.Read(t, page), ""), -1) {
 			to, err := url.Parse(match[1])
 			if err == nil && to.IsAbs() {
 				continue
@@ -62,7 +55,7 @@ func TestManualHasNoBrokenLinkAndNoLostPage(t *testing.T) {
 			}
 			if linked[target] = true; err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if to.Fragment != "" && !slices.Contains(anchors(readPage(t, target)), to.Fragment) {
+			} else if to.Fragment != "" && !slices.Contains(anchors(golden.Read(t, target)), to.Fragment) {
 				t.Errorf("%s: there is no heading for %s", page, match[1])
 			}
 		}
@@ -107,12 +100,9 @@ func TestTutorial(t *testing.T) {
 		if regexp.MustCompile("^" + excerpt(shown) + "$").MatchString(steady(string(output))) {
 			return step
 		}
-		if !*update {
-			t.Errorf("$ %s\n%s\nThe tutorial shows:\n%s", command, output, shown)
-		}
 		return "$ " + command + "\n" + string(output)
 	}
-	page := codeBlock.ReplaceAllStringFunc(readPage(t, path), func(block string) string {
+	page := codeBlock.ReplaceAllStringFunc(golden.Read(t, path), func(block string) string {
 		match := codeBlock.FindStringSubmatch(block)
 		language, text := match[1], match[2]
 		if language == "console" {
@@ -128,11 +118,7 @@ func TestTutorial(t *testing.T) {
 	if ran == 0 {
 		t.Error("the tutorial has no commands")
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	golden.Check(t, path, page)
 }
 
 // quotedBy checks that a page's blocks of text are excerpts of the last command's output: quoted-by PAGE.

@@ -76,8 +76,8 @@ func TestLoad(t *testing.T) {
 				t.Fatalf("got the error %v, want %q", err, c.refusal)
 			}
 			if c.query != "" {
-				if got := outcome(t, w, c.query); got != "\n"+c.want {
-					t.Errorf("got%s\nwant\n%s", got, c.want)
+				if got := outcome(t, w, c.query); got != c.want+"\n" {
+					t.Errorf("got\n%swant\n%s", got, c.want)
 				}
 			}
 		})
@@ -117,7 +117,8 @@ func TestLoadsNeverConflict(t *testing.T) {
 		})
 	}
 	loads.Wait()
-	if got := outcome(t, w, "SELECT COUNT(*), (SELECT COUNT(*) FROM INFORMATION_SCHEMA.SCHEMATA) FROM `raw.t*`"); got != "\n12 | 1" {
+	const count = "SELECT COUNT(*), (SELECT COUNT(*) FROM INFORMATION_SCHEMA.SCHEMATA) FROM `raw.t*`"
+	if got := outcome(t, w, count); got != "12 | 1\n" {
 		t.Errorf("got rows and datasets:%s", got)
 	}
 }

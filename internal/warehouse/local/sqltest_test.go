@@ -3,9 +3,7 @@ package local_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,11 +11,10 @@ import (
 
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/golden"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )
-
-var update = flag.Bool("update", false, "rewrite the expected results in testdata")
 
 // TestSQL runs the files testdata/*.sqltest, each on a warehouse of its own. Blank lines separate the cases.
 // A case is a script, a line of four dashes, and what comes back. Comments in the script can ask for more:
@@ -39,32 +36,17 @@ func TestSQL(t *testing.T) {
 }
 
 func runFile(t *testing.T, file string) {
-	content, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
 	now := time.Date(2024, time.June, 1, 12, 0, 0, 0, time.UTC)
 	w := open(t, local.Options{Path: local.InMemory, Now: func() time.Time { return now }})
-	var rewritten []string
-	line := 1
-	for block := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n\n") {
-		sql, want, _ := strings.Cut(block, "\n----")
+	golden.Stories(t, file, func(sql string) string {
 		if at := directive(sql, "now:"); at != "" {
+			var err error
 			if now, err = time.Parse(time.RFC3339, at); err != nil {
 				t.Fatal(err)
 			}
 		}
-		got := outcome(t, w, sql)
-		if got != want && !*update {
-			t.Errorf("%s:%d:\n%s\n---- got%s\n---- want%s", file, line, sql, got, want)
-		}
-		rewritten, line = append(rewritten, sql+"\n----"+got), line+strings.Count(block, "\n")+2
-	}
-	if *update {
-		if err := os.WriteFile(file, []byte(strings.Join(rewritten, "\n\n")+"\n"), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+		return outcome(t, w, sql)
+	})
 }
 
 func directive(sql, name string) string {
@@ -73,7 +55,6 @@ func directive(sql, name string) string {
 	return strings.TrimSpace(argument)
 }
 
-// outcome has a newline before each of its lines.
 func outcome(t *testing.T, w warehouse.Warehouse, sql string) string {
 	var result warehouse.Result
 	var text strings.Builder
@@ -83,34 +64,35 @@ func outcome(t *testing.T, w warehouse.Warehouse, sql string) string {
 	shows := func(what string) bool { return strings.Contains(directive(sql, "show:"), what) }
 	for _, f := range result.Columns {
 		if shows("columns") {
-			fmt.Fprintf(&text, "\ncolumn %s %s", f.Name, f.Type)
+			fmt.Fprintf(&text, "column %s %s\n", f.Name, f.Type)
 		}
 	}
 	for _, row := range result.Rows {
-		text.WriteString("\n" + rowText(row))
+		text.WriteString(rowText(row) + "\n")
 	}
 	if failure, ok := errors.AsType[*warehouse.Error](err); ok {
 		line, column := sqltext.LineColumn(sql, failure.Offset)
 		message, _, _ := strings.Cut(failure.Message, "\n")
-		fmt.Fprintf(&text, "\n%s at %d:%d: %s", failure.Reason, line, column, message)
+		fmt.Fprintf(&text, "%s at %d:%d: %s\n", failure.Reason, line, column, message)
 	} else if err != nil {
-		fmt.Fprintf(&text, "\nerror: %v", err)
+		fmt.Fprintf(&text, "error: %v\n", err)
 	}
 	for _, read := range stats.Reads {
 		if shows("reads") {
-			fmt.Fprintf(&text, "\nread %d of %d in %s", read.PartitionsRead, read.PartitionsTotal, read.Table)
+			fmt.Fprintf(&text, "read %d of %d in %s\n", read.PartitionsRead, read.PartitionsTotal, read.Table)
 		}
 	}
 	for _, write := range stats.Writes {
 		if shows("writes") {
-			fmt.Fprintf(&text, "\n%d inserted, %d updated, %d deleted in %s", write.Inserted, write.Updated, write.Deleted, write.Table)
+			fmt.Fprintf(&text, "%d inserted, %d updated, %d deleted in %s\n",
+				write.Inserted, write.Updated, write.Deleted, write.Table)
 		}
 	}
 	if shows("bytes") {
-		fmt.Fprintf(&text, "\n%d bytes processed, %d MiB billed", stats.BytesProcessed, stats.BytesBilled>>20)
+		fmt.Fprintf(&text, "%d bytes processed, %d MiB billed\n", stats.BytesProcessed, stats.BytesBilled>>20)
 	}
 	if stats.Partial {
-		text.WriteString("\npartial")
+		text.WriteString("partial\n")
 	}
 	return text.String()
 }

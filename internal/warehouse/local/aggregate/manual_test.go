@@ -1,20 +1,17 @@
 package aggregate
 
 import (
-	"flag"
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
+	"tidemark/internal/golden"
 	"tidemark/internal/warehouse/local/function"
 )
 
-var update = flag.Bool("update", false, "rewrite the manual's table of functions")
-
 func TestManualListsTheFunctions(t *testing.T) {
 	const manual = "../../../../docs/functions.md"
-	table := "| Family | Functions |\n|---|---|\n"
+	const heading = "| Family | Functions |\n|---|---|\n"
+	table := heading
 	for _, f := range append(function.Families(), Families()...) {
 		var names []string
 		for _, name := range f.Names {
@@ -24,16 +21,10 @@ func TestManualListsTheFunctions(t *testing.T) {
 		}
 		table += "| " + f.Title + " | " + strings.Join(names, ", ") + " |\n"
 	}
-	text, err := os.ReadFile(manual)
-	if err != nil {
-		t.Fatal(err)
+	before, listing, found := strings.Cut(golden.Read(t, manual), heading)
+	if !found {
+		t.Fatalf("%s has no table of functions", manual)
 	}
-	want := regexp.MustCompile(`\| Family \|.*\n(\|.*\n)*`).ReplaceAllLiteralString(string(text), table)
-	if *update {
-		if err := os.WriteFile(manual, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if !strings.Contains(string(text), table+"\n") {
-		t.Error("docs/functions.md is out of date: run this test with -update")
-	}
+	_, after, _ := strings.Cut(listing, "\n\n")
+	golden.Check(t, manual, before+table+"\n"+after)
 }
