@@ -12,7 +12,7 @@ import (
 
 // layers lists the folders from the bottom up. A package imports only its own folder and those before it.
 var layers = []string{
-	"golden", "diag", "jsdepth", "bq", "sql", "project", "warehouse", "engine",
+	"golden", "diag", "jsvm", "bq", "sql", "project", "warehouse", "engine",
 	"datadiff", "check", "usage", "modeltest", "ui",
 }
 

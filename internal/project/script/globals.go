@@ -36,20 +36,11 @@ func (r *Runtime) installGlobals(options Options) {
 	for _, name := range []string{"Intl", "Buffer"} {
 		r.Put(global, name, r.ReadOnly(name, nil))
 	}
-	for class, methods := range map[string][]string{
-		"Date":   {"toLocaleString", "toLocaleDateString", "toLocaleTimeString"},
-		"Number": {"toLocaleString"},
-		"BigInt": {"toLocaleString"},
-	} {
-		prototype := global.Get(class).ToObject(r.Runtime).Get("prototype").ToObject(r.Runtime)
-		for _, name := range methods {
-			r.Method(prototype, name, func(goja.FunctionCall) goja.Value {
-				r.Refuse(diag.New(diag.Range{}, "%s.prototype.%s is not supported", class, name).
-					Note("fix", "build the text from parts that no locale affects, such as toISOString or toFixed."))
-				return nil
-			})
-		}
-	}
+}
+
+func (r *Runtime) refuseLocale(method string) {
+	r.Refuse(diag.New(diag.Range{}, "%s is not supported", method).
+		Note("fix", "build the text from parts that no locale affects, such as toISOString or toFixed."))
 }
 
 // display joins the arguments of console.log, showing objects as JSON.
@@ -57,8 +48,7 @@ func (r *Runtime) display(args []goja.Value) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
 		if object, ok := arg.(*goja.Object); ok && (object.ClassName() == "Object" || object.ClassName() == "Array") {
-			if encoded, err := object.MarshalJSON(); err == nil {
-				words[i] = string(encoded)
+			if r.Try(func() { words[i] = r.Stringify(object) }) == nil {
 				continue
 			}
 		}

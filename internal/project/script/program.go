@@ -11,7 +11,7 @@ import (
 	"github.com/dop251/goja/parser"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/jsdepth"
+	"tidemark/internal/jsvm"
 	"tidemark/internal/project/source"
 )
 
@@ -34,17 +34,17 @@ func Compile(path string, body diag.Text) (*Program, error) {
 	p := &Program{path: path, code: b.Text()}
 	p.lines = diag.NewFile(path, p.code.String())
 
-	tree, err := parse(path, p.code.String())
+	tree, err := jsvm.Parse(path, p.code.String())
 	if err == nil && !isOneFunction(tree) {
 		return nil, diag.New(p.word(p.code.Len()), "SyntaxError: this file closes a brace that it did not open")
 	} else if err == nil {
-		p.compiled, err = goja.CompileAST(tree, false)
+		p.compiled, err = jsvm.Compile(tree)
 	}
 	if list, ok := errors.AsType[parser.ErrorList](err); ok {
 		return nil, diag.New(p.word(list[0].Offset), "SyntaxError: %s", list[0].Message)
 	} else if e, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
 		return nil, diag.New(p.word(e.Offset), "SyntaxError: %s", e.Message)
-	} else if e, ok := errors.AsType[*jsdepth.Error](err); ok {
+	} else if e, ok := errors.AsType[*jsvm.DepthError](err); ok {
 		return nil, diag.New(p.word(e.Offset), "%v", e).Note("fix", "split the expression, or join the items of an array.")
 	} else if err != nil {
 		return nil, diag.New(p.word(0), "%v", err)
@@ -69,14 +69,6 @@ func CompileFile(file *diag.File) (*Program, error) {
 		content.Start = file.Line(1).End
 	}
 	return Compile(file.Path, source.Text(content))
-}
-
-func parse(path, code string) (*ast.Program, error) {
-	if err := jsdepth.Check(code); err != nil {
-		return nil, err
-	}
-	// A sourceMappingURL comment would make the parser read a file of the comment's choosing.
-	return parser.ParseFile(nil, path, code, 0, parser.WithDisableSourceMaps)
 }
 
 // locate returns the place in the user's file of one of the engine's positions, whose column counts bytes.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
-	"github.com/dop251/goja/parser"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/jsvm"
 	"tidemark/internal/project/source"
 )
 
@@ -28,7 +28,7 @@ type Options struct {
 // Runtime is one JavaScript world. Apart from Do, its methods must be called within Do or from
 // JavaScript, and they throw as JavaScript does: by a panic that Do turns into a diagnostic.
 type Runtime struct {
-	*goja.Runtime
+	*jsvm.VM
 
 	// Refused lists each use of something unsupported, even if the project's code caught the exception.
 	Refused diag.List
@@ -41,25 +41,15 @@ type Runtime struct {
 	resolved map[string]string
 	listed   map[string][]string
 	thrown   map[*goja.Object]*diag.Diagnostic // the errors made by newError
-	enter    goja.Callable
-	entered  func()
 	loading  string
 }
 
 // New returns a runtime that is interrupted when ctx ends.
 func New(ctx context.Context, dir *source.Dir, options Options) *Runtime {
-	r := &Runtime{Runtime: goja.New(), ctx: ctx, dir: dir,
+	r := &Runtime{ctx: ctx, dir: dir,
 		programs: map[string]*Program{}, modules: map[string]*goja.Object{}, builtins: map[string]goja.Value{},
 		resolved: map[string]string{}, listed: map[string][]string{}, thrown: map[*goja.Object]*diag.Diagnostic{}}
-	r.SetMaxCallStackSize(maxCallDepth)
-	r.SetParserOptions(parser.WithDisableSourceMaps)
-	if options.Now != nil {
-		r.SetTimeSource(options.Now)
-	}
-	r.enter, _ = goja.AssertFunction(r.ToValue(func(goja.FunctionCall) goja.Value {
-		r.entered()
-		return goja.Undefined()
-	}))
+	r.VM = jsvm.New(jsvm.Options{MaxCalls: maxCallDepth, Now: options.Now, Refuse: r.refuseLocale})
 	r.installGlobals(options)
 	context.AfterFunc(ctx, func() { r.Interrupt(context.Cause(ctx)) })
 	return r
@@ -70,8 +60,7 @@ func (r *Runtime) Do(f func()) *diag.Diagnostic {
 	if r.ctx.Err() != nil {
 		return diag.New(diag.Range{}, "%v", context.Cause(r.ctx))
 	}
-	r.entered = f
-	_, err := r.enter(goja.Undefined())
+	err := r.Enter(f)
 	if err == nil {
 		return nil
 	}
@@ -90,8 +79,7 @@ func (r *Runtime) Do(f func()) *diag.Diagnostic {
 		return r.thrown[object]
 	}
 	message := "an exception was thrown"
-	r.entered = func() { message = e.Value().String() }
-	_, _ = r.enter(goja.Undefined()) // A value that cannot be printed keeps the plain message.
+	_ = r.Enter(func() { message = e.Value().String() }) // A value that cannot be printed keeps the plain message.
 	d := r.describe(e.Stack(), message)
 	if name, ok := strings.CutPrefix(strings.TrimSuffix(message, " is not defined"), "ReferenceError: "); ok {
 		d.Suggest(name, r.GlobalObject().GetOwnPropertyNames())
@@ -145,7 +133,7 @@ func (r *Runtime) Call(function goja.Value, args ...goja.Value) goja.Value {
 	if !ok {
 		panic(r.NewTypeError("%s is not a function", function))
 	}
-	return must(call(goja.Undefined(), args...))
+	return jsvm.Must(call(goja.Undefined(), args...))
 }
 
 // Throw throws d as an Error that JavaScript may catch. If d has no place, it gets the caller's.
@@ -196,15 +184,7 @@ func (r *Runtime) run(p *Program, module *goja.Object) goja.Value {
 	r.programs[p.path], r.loading = p, p.path
 	folder, exports := path.Dir(p.path), module.Get("exports")
 	require := r.ToValue(func(call goja.FunctionCall) goja.Value { return r.require(folder, call.Argument(0).String()) })
-	wrapper, _ := goja.AssertFunction(must(r.RunProgram(p.compiled)))
-	return r.Call(must(wrapper(exports, exports, require, module,
+	wrapper, _ := goja.AssertFunction(jsvm.Must(r.RunProgram(p.compiled)))
+	return r.Call(jsvm.Must(wrapper(exports, exports, require, module,
 		r.ToValue(path.Join(r.dir.Path, p.path)), r.ToValue(path.Join(r.dir.Path, folder)))))
-}
-
-// must rethrows what a call into JavaScript threw.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dop251/goja/token"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/jsvm"
 	"tidemark/internal/project/literal"
 )
 
@@ -23,7 +24,7 @@ func parseExpression(code diag.Text) (static, ast.Expression) {
 	b.Append(code)
 	b.Plain("\n)")
 	s := static{b.Text()}
-	program, err := parse("", s.code.String())
+	program, err := jsvm.Parse("", s.code.String())
 	if err != nil || len(program.Body) != 1 {
 		return s, nil
 	}

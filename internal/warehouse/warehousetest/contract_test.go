@@ -217,15 +217,18 @@ func TestLoad(t *testing.T) {
 }
 
 func TestCancellingStopsTheJobAndRollsBack(t *testing.T) {
+	const spin = "CREATE TEMP FUNCTION spin() RETURNS INT64 LANGUAGE js AS 'for (;;) {}'; "
 	onBoth(t, func(t *testing.T, w warehouse.Warehouse) {
 		rows(t, w, "CREATE SCHEMA d; CREATE TABLE d.t AS SELECT 1 AS n")
-		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-		defer cancel()
-		_, err := w.Run(ctx, warehouse.Job{SQL: "BEGIN TRANSACTION; DELETE d.t WHERE TRUE; LOOP SELECT 1; END LOOP"})
-		if !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v", err)
+		for _, endless := range []string{"LOOP SELECT 1; END LOOP", "SELECT spin()"} {
+			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+			_, err := w.Run(ctx, warehouse.Job{SQL: spin + "BEGIN TRANSACTION; DELETE d.t WHERE TRUE; " + endless})
+			cancel()
+			if !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s: got %v", endless, err)
+			}
+			expect(t, rows(t, w, "BEGIN TRANSACTION; UPDATE d.t SET n = 2 WHERE TRUE; SELECT n FROM d.t"), "(2)")
 		}
-		expect(t, rows(t, w, "BEGIN TRANSACTION; UPDATE d.t SET n = 2 WHERE TRUE; SELECT n FROM d.t"), "(2)")
 	})
 }
 

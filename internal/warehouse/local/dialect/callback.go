@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,8 @@ type Callback struct {
 	Args   []schema.Type
 	Result schema.Type
 	Run    Impl
+	// RunEach stands in for Run where a call may never end. It takes many rows, and returns when ctx ends.
+	RunEach func(ctx context.Context, rows [][]value.Value) ([]value.Value, error)
 }
 
 // Callbacks collects the Go functions of one statement.

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -94,16 +95,22 @@ func dispatch(ctx context.Context, chunk *duckdb.ChunkIteratorState) (err error)
 		}
 	}()
 	cells, args := make([]driver.Value, chunk.ColumnCount()-1), make([]value.Value, chunk.ColumnCount()-1)
+	var callback dialect.Callback // the same for every row
+	var batch [][]value.Value
 	for row, err := range chunk.Rows() {
 		if err != nil {
 			return fmt.Errorf("read a function's arguments: %w", err)
 		}
-		callback := c.callbacks[(*row.GetValuePtr(0)).(int32)]
+		callback = c.callbacks[(*row.GetValuePtr(0)).(int32)]
 		for i := range cells {
 			cells[i] = *row.GetValuePtr(i + 1)
 		}
 		if err := decodeAll(args, cells, callback.Args); err != nil {
 			return err
+		}
+		if callback.RunEach != nil {
+			batch = append(batch, slices.Clone(args))
+			continue
 		}
 		result, err := callback.Run(args)
 		if err != nil {
@@ -113,5 +120,27 @@ func dispatch(ctx context.Context, chunk *duckdb.ChunkIteratorState) (err error)
 			return fmt.Errorf("return a function's result: %w", err)
 		}
 	}
+	if batch != nil {
+		return runBatch(ctx, callback, batch, chunk)
+	}
 	return ctx.Err()
+}
+
+func runBatch(
+	ctx context.Context, callback dialect.Callback, batch [][]value.Value, chunk *duckdb.ChunkIteratorState,
+) error {
+	results, err := callback.RunEach(ctx, batch)
+	if err != nil {
+		return err
+	}
+	for row, err := range chunk.Rows() {
+		if err == nil {
+			err = row.SetResult(encode(results[0], callback.Result))
+		}
+		if err != nil {
+			return fmt.Errorf("return a function's result: %w", err)
+		}
+		results = results[1:]
+	}
+	return nil
 }

@@ -149,25 +149,28 @@ func (c *Call) constantArgs() args {
 
 // callGo writes a call of f. Constants stay in Go, to spare their passage for each row.
 func (c *Call) callGo(f impl) string {
+	passed, types, complete := c.goArguments()
+	run := func(values []value.Value) (value.Value, error) { return c.run(f, complete(values)) }
+	return c.Callbacks.Call(dialect.Callback{Args: types, Result: c.Result, Run: run}, passed...)
+}
+
+// goArguments returns the arguments that DuckDB passes to Go, and a function that adds the constant ones to them.
+func (c *Call) goArguments() (passed []string, types []schema.Type, complete func([]value.Value) args) {
 	c.handled = true
-	var (
-		places []int
-		types  []schema.Type
-		passed []string
-	)
+	var places []int
 	for i, arg := range c.Args {
 		if !arg.Const {
 			places, types, passed = append(places, i), append(types, arg.Type), append(passed, c.arg(i))
 		}
 	}
 	constants := c.constantArgs()
-	return c.Callbacks.Call(dialect.Callback{Args: types, Result: c.Result, Run: func(values []value.Value) (value.Value, error) {
+	return passed, types, func(values []value.Value) args {
 		a := slices.Clone(constants)
 		for i, place := range places {
 			a[place] = values[i]
 		}
-		return c.run(f, a)
-	}}, passed...)
+		return a
+	}
 }
 
 func (c *Call) run(f impl, a args) (value.Value, error) {
@@ -178,11 +181,16 @@ func (c *Call) run(f impl, a args) (value.Value, error) {
 	case c.Safe && !warehouse.Is(err, warehouse.Unsupported):
 		return nil, nil
 	}
+	return nil, c.placed(err)
+}
+
+// placed points an error at the call.
+func (c *Call) placed(err error) error {
 	reason := warehouse.InvalidQuery
 	if known, ok := errors.AsType[*warehouse.Error](err); ok {
 		reason = known.Reason
 	}
-	return nil, &warehouse.Error{Reason: reason, Message: err.Error(), Offset: c.Offset}
+	return &warehouse.Error{Reason: reason, Message: err.Error(), Offset: c.Offset}
 }
 
 // safely makes a function return NULL in place of its errors.

@@ -1,8 +1,11 @@
 package function
 
 import (
+	"context"
+
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/warehouse/local/dialect"
 	"tidemark/internal/warehouse/local/function/javascript"
 )
 
@@ -17,6 +20,17 @@ func JavaScript(c Call, params []string, body string) (string, error) {
 		return "", err
 	}
 	return c.apply(func(c *Call) (string, error) {
-		return c.callGo(func(_ *Call, a args) (value.Value, error) { return f.Call(a) }), nil
+		passed, types, complete := c.goArguments()
+		runEach := func(ctx context.Context, rows [][]value.Value) ([]value.Value, error) {
+			for i, row := range rows {
+				rows[i] = complete(row)
+			}
+			results, err := f.CallEach(ctx, rows)
+			if err != nil {
+				return nil, c.placed(err)
+			}
+			return results, nil
+		}
+		return c.Callbacks.Call(dialect.Callback{Args: types, Result: c.Result, RunEach: runEach}, passed...), nil
 	})
 }

@@ -12,28 +12,13 @@ import (
 	"tidemark/internal/bq/civil"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/jsvm"
 	"tidemark/internal/warehouse/local/function/decimal"
 	"tidemark/internal/warehouse/local/function/jsondoc"
 )
 
 // maxElements bounds a result's array, whose length JavaScript can set without filling it.
 const maxElements = 1 << 24
-
-// must throws an error into JavaScript.
-func must[T goja.Value](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func (m *machine) callJSON(method string, arg goja.Value) goja.Value {
-	call, _ := goja.AssertFunction(m.Get("JSON").ToObject(m.Runtime).Get(method))
-	if call == nil {
-		panic(m.NewTypeError("JSON.%s is not a function", method))
-	}
-	return must(call(goja.Undefined(), arg))
-}
 
 // encode turns into a string what JavaScript has no type for: INT64, BYTES and most decimals.
 func (m *machine) encode(v value.Value, t schema.Type) goja.Value {
@@ -49,11 +34,11 @@ func (m *machine) encode(v value.Value, t schema.Type) goja.Value {
 			return m.ToValue(f)
 		}
 	case value.Date:
-		return must(m.New(m.Get("Date"), m.ToValue(v.UTC().UnixMilli())))
+		return jsvm.Must(m.New(m.Get("Date"), m.ToValue(v.UTC().UnixMilli())))
 	case value.Timestamp:
-		return must(m.New(m.Get("Date"), m.ToValue(v.UTC().UnixMilli())))
+		return jsvm.Must(m.New(m.Get("Date"), m.ToValue(v.UTC().UnixMilli())))
 	case value.JSON:
-		return m.callJSON("parse", m.ToValue(string(v)))
+		return m.ParseJSON(string(v))
 	case value.Array:
 		array := m.NewArray()
 		for i, item := range v {
@@ -71,7 +56,7 @@ func (m *machine) encode(v value.Value, t schema.Type) goja.Value {
 }
 
 func (m *machine) set(object *goja.Object, name string, v goja.Value) {
-	must(object, object.DefineDataProperty(name, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	jsvm.Must(object, object.DefineDataProperty(name, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
 }
 
 func (m *machine) decode(v goja.Value, t schema.Type) (value.Value, error) {
@@ -100,9 +85,12 @@ func (m *machine) decode(v goja.Value, t schema.Type) (value.Value, error) {
 			return value.Bytes(data), nil
 		}
 	case schema.JSON:
-		root, err := jsondoc.Parse(m.callJSON("stringify", v).String(), true)
+		root, err := jsondoc.Parse(m.Stringify(v), true)
 		return value.JSON(root.Canonical()), err
 	case schema.Date, schema.Timestamp:
+		if !isObject || object.ClassName() != "Date" { // Exporting any other object would copy it, however deep.
+			break
+		}
 		if at, ok := v.Export().(time.Time); ok && civil.Valid(at.UnixMicro()) {
 			if t.Kind == schema.Date {
 				return value.DateOf(at.UTC()), nil

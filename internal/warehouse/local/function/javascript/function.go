@@ -2,17 +2,19 @@
 package javascript
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
-	"tidemark/internal/jsdepth"
+	"tidemark/internal/jsvm"
 	"tidemark/internal/warehouse"
 )
 
@@ -34,7 +36,7 @@ type Function struct {
 
 // machine is an interpreter, which serves one thread at a time.
 type machine struct {
-	*goja.Runtime
+	*jsvm.VM
 	function goja.Value
 	refused  error // stays even if the code catches it
 }
@@ -46,51 +48,89 @@ func Compile(params schema.Schema, result schema.Type, body string, now time.Tim
 			return nil, warehouse.Unsupportedf("the type %s in a JavaScript function", kind)
 		}
 	}
-	if err := jsdepth.Check(body); err != nil {
-		return nil, warehouse.Errorf(warehouse.InvalidQuery, "%v", err)
-	}
-	program, err := goja.Compile("UDF", "(function("+strings.Join(params.Names(), ", ")+") {"+body+"\n})", false)
+	program, err := compile("(function(" + strings.Join(params.Names(), ", ") + ") {" + body + "\n})")
 	if err != nil {
 		return nil, warehouse.Errorf(warehouse.InvalidQuery, "%v", err)
 	}
 	return &Function{params: params, result: result, program: program, now: now, timeLimit: timeLimit}, nil
 }
 
-// Call applies the function.
-func (f *Function) Call(args []value.Value) (result value.Value, err error) {
-	m, ok := f.machines.Get().(*machine)
-	if !ok {
-		m = &machine{Runtime: goja.New()}
-		m.SetMaxCallStackSize(maxCalls)
-		m.SetTimeSource(func() time.Time { return f.now })
+func compile(code string) (*goja.Program, error) {
+	tree, err := jsvm.Parse("UDF", code)
+	if list, ok := errors.AsType[parser.ErrorList](err); ok {
+		return nil, &goja.CompilerSyntaxError{CompilerError: goja.CompilerError{
+			Message: list[0].Message, File: list[0].File, Offset: list[0].Offset,
+		}}
+	} else if err != nil {
+		return nil, err
 	}
-	timer := time.AfterFunc(f.timeLimit, func() { m.Interrupt(nil) })
-	// Reading the result can run the user's code too, so all of it happens inside one call.
-	work, _ := goja.AssertFunction(m.ToValue(func(goja.FunctionCall) goja.Value {
-		result, err = f.run(m, args)
-		return goja.Undefined()
-	}))
-	if _, thrown := work(goja.Undefined()); thrown != nil {
-		err = thrown
-	}
-	if m.refused != nil {
-		timer.Stop()
-		return nil, m.refused
-	}
-	if timer.Stop() && err == nil {
-		f.machines.Put(m)
-	}
-	return result, f.explain(err)
+	return jsvm.Compile(tree)
 }
 
-func (f *Function) run(m *machine, args []value.Value) (_ value.Value, err error) {
+// CallEach applies the function to each row of arguments, until a call fails or takes too long, or ctx ends.
+//
+// The engine heeds an interruption only between operations, and one operation, such as a regular expression that
+// backtracks, can take for ever. So the calls run on a goroutine that can be left behind. Rows come in batches
+// because the change of thread costs more than a small call.
+func (f *Function) CallEach(ctx context.Context, rows [][]value.Value) ([]value.Value, error) {
+	m, ok := f.machines.Get().(*machine)
+	if !ok {
+		m = newMachine(f.now)
+	}
+	results := make([]value.Value, len(rows))
+	overdue, done := time.NewTimer(f.timeLimit), make(chan error, 1)
+	defer overdue.Stop()
+	go func() {
+		var err error
+		defer func() {
+			if r := recover(); r != nil {
+				err = warehouse.Errorf(warehouse.Internal, "internal error in a JavaScript function: %v", r)
+			}
+			done <- err
+		}()
+		for i := 0; i < len(rows) && err == nil; i++ {
+			overdue.Reset(f.timeLimit)
+			results[i], err = f.call(m, rows[i])
+		}
+	}()
+	select {
+	case err := <-done:
+		if err == nil {
+			f.machines.Put(m)
+		}
+		return results, err
+	case <-overdue.C:
+		m.Interrupt(nil)
+		return nil, warehouse.Errorf(warehouse.ResourcesExceeded,
+			"User-defined function timed out after %s", f.timeLimit)
+	case <-ctx.Done():
+		m.Interrupt(nil)
+		return nil, ctx.Err()
+	}
+}
+
+func newMachine(now time.Time) *machine {
+	m := &machine{}
+	m.VM = jsvm.New(jsvm.Options{MaxCalls: maxCalls, Now: func() time.Time { return now }, Refuse: m.refuse})
+	return m
+}
+
+func (m *machine) refuse(method string) {
+	m.refused = warehouse.Unsupportedf("%s in a JavaScript function", method)
+	panic(m.NewGoError(m.refused))
+}
+
+func (f *Function) call(m *machine, args []value.Value) (result value.Value, err error) {
+	if thrown := m.Enter(func() { result, err = f.run(m, args) }); thrown != nil {
+		err = m.explain(thrown)
+	}
+	return result, cmp.Or(m.refused, err)
+}
+
+func (f *Function) run(m *machine, args []value.Value) (value.Value, error) {
 	if m.function == nil {
-		if err := m.prepare(); err != nil {
-			return nil, err
-		}
-		if m.function, err = m.RunProgram(f.program); err != nil {
-			return nil, err
-		}
+		jsvm.Must(m.RunProgram(environment()))
+		m.function = jsvm.Must(m.RunProgram(f.program))
 	}
 	call, ok := goja.AssertFunction(m.function)
 	if !ok {
@@ -100,25 +140,17 @@ func (f *Function) run(m *machine, args []value.Value) (_ value.Value, err error
 	for i, arg := range args {
 		inputs[i] = m.encode(arg, f.params[i].Type)
 	}
-	output, err := call(goja.Undefined(), inputs...)
-	if err != nil {
-		return nil, err
-	}
-	return m.decode(output, f.result)
+	return m.decode(jsvm.Must(call(goja.Undefined(), inputs...)), f.result)
 }
 
-func (f *Function) explain(err error) error {
-	if _, ok := errors.AsType[*goja.InterruptedError](err); ok {
-		return warehouse.Errorf(warehouse.ResourcesExceeded, "User-defined function timed out after %s", f.timeLimit)
-	}
-	if _, ok := errors.AsType[*goja.StackOverflowError](err); ok {
+func (m *machine) explain(thrown error) error {
+	if _, ok := errors.AsType[*goja.StackOverflowError](thrown); ok {
 		return errors.New("RangeError: Maximum call stack size exceeded")
 	}
-	if err != nil && strings.Contains(err.Error(), "ReferenceError: Intl is not defined") {
+	message := "an exception was thrown"
+	_ = m.Enter(func() { message = thrown.Error() }) // A value that cannot be printed keeps the plain message.
+	if strings.Contains(message, "ReferenceError: Intl is not defined") {
 		return warehouse.Unsupportedf("Intl in a JavaScript function")
 	}
-	if err != nil {
-		return fmt.Errorf("%s", strings.TrimSuffix(err.Error(), " (native)"))
-	}
-	return nil
+	return errors.New(strings.TrimSuffix(message, " (native)"))
 }

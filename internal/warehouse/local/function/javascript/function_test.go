@@ -1,6 +1,8 @@
 package javascript
 
 import (
+	"context"
+	"errors"
 	"math/big"
 	"strings"
 	"sync"
@@ -11,8 +13,17 @@ import (
 	"tidemark/internal/bq/value"
 )
 
+func callOnce(ctx context.Context, f *Function, arg value.Value) (value.Value, error) {
+	results, err := f.CallEach(ctx, [][]value.Value{{arg}})
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
 func TestCall(t *testing.T) {
 	text, number := schema.String.Type(), schema.Int64.Type()
+	const deepObject = "for (var i = 0; i < 2e4; i++) x = {x}; return x"
 	pair := schema.StructOf(schema.Field{Name: "n", Type: number}, schema.Field{Name: "tags", Type: schema.ArrayOf(text)})
 	for _, test := range []struct {
 		body   string
@@ -35,6 +46,11 @@ func TestCall(t *testing.T) {
 		{"var a = {}; a.a = a; return a", nil, text, schema.JSON.Type(), "TypeError"},
 		{"function f() { f() } f()", nil, text, text, "RangeError"},
 		{"for (;;) {}", nil, text, text, "User-defined function timed out"},
+		{"throw {toString() { throw 1 }}", nil, text, text, "an exception was thrown"},
+		{"return JSON.parse('['.repeat(1e6))", nil, text, text, "RangeError: JSON.parse: too deeply nested"},
+		{deepObject, nil, text, schema.JSON.Type(), "RangeError: JSON.stringify: too deeply nested"},
+		{deepObject, nil, text, schema.Date.Type(), "Failed to coerce"},
+		{"return 1\n//# sourceMappingURL=missing.map", nil, text, number, "1"},
 	} {
 		f, err := Compile(schema.Schema{{Name: "x", Type: test.in}}, test.result, test.body, time.Unix(2*86_400, 0))
 		if err != nil {
@@ -43,10 +59,31 @@ func TestCall(t *testing.T) {
 		if strings.Contains(test.want, "timed out") {
 			f.timeLimit = time.Millisecond
 		}
-		v, err := f.Call([]value.Value{test.arg})
+		v, err := callOnce(t.Context(), f, test.arg)
 		if err != nil && !strings.HasPrefix(err.Error(), test.want) || err == nil && value.Text(v) != test.want {
 			t.Errorf("%s: got %s and %v, want %s", test.body, value.Text(v), err, test.want)
 		}
+	}
+}
+
+func TestEndlessCodeEndsWithItsContext(t *testing.T) {
+	for _, body := range []string{
+		"for (;;) {}",
+		"for (;;) try { for (;;) {} } catch (e) {} finally { continue }",
+		"}); for (;;) {} (function () {",
+		"return {toString() { for (;;) {} }}",
+		"throw {toString() { for (;;) {} }}",
+		`return /^(a+)+\1$/.test('a'.repeat(60) + 'b')`,
+	} {
+		f, err := Compile(schema.Schema{{Name: "x", Type: schema.Bool.Type()}}, schema.String.Type(), body, time.Time{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		if _, err := callOnce(ctx, f, nil); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s: got %v", body, err)
+		}
+		cancel()
 	}
 }
 
@@ -60,7 +97,7 @@ func TestThreadsDoNotShareAMachine(t *testing.T) {
 	for thread := range 4 {
 		threads.Go(func() {
 			for range 100 {
-				if got, err := f.Call([]value.Value{value.Float(thread)}); got != value.Float(thread) {
+				if got, err := callOnce(t.Context(), f, value.Float(thread)); got != value.Float(thread) {
 					t.Errorf("thread %d got %v and %v", thread, got, err)
 				}
 			}
@@ -99,7 +136,7 @@ func TestLocalTimeIsUTC(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := f.Call([]value.Value{value.Date(0)}); got != value.String(want) {
+		if got, err := callOnce(t.Context(), f, value.Date(0)); got != value.String(want) {
 			t.Errorf("%s: got %v and %v, want %s", expression, got, err, want)
 		}
 	}

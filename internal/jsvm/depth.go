@@ -1,6 +1,4 @@
-// Package jsdepth refuses JavaScript whose syntax tree would be too deep. The engine parses and compiles
-// by recursion, and an overflow of Go's stack kills the process.
-package jsdepth
+package jsvm
 
 import (
 	"fmt"
@@ -9,27 +7,25 @@ import (
 	"unicode/utf8"
 )
 
-// Max is how many brackets, operators and statements may stand one within another.
-const Max = 10_000
+// DepthError says where code nests its brackets, operators and statements too deeply.
+type DepthError struct{ Offset int }
 
-// Error says where the code passed the limit.
-type Error struct{ Offset int }
-
-func (*Error) Error() string {
-	return fmt.Sprintf("this JavaScript is too deeply nested: at most %d levels of brackets and chained operators are allowed", Max)
+func (*DepthError) Error() string {
+	return fmt.Sprintf("this JavaScript is too deeply nested: "+
+		"at most %d levels of brackets and chained operators are allowed", MaxDepth)
 }
 
-// Check estimates the depth from tokens alone. Its error is an *Error.
-func Check(code string) error {
-	if len(code) <= Max {
+// checkDepth estimates the depth of the syntax tree from tokens alone.
+func checkDepth(code string) error {
+	if len(code) <= MaxDepth {
 		return nil
 	}
 	g := gauge{code: code, levels: []level{{}}}
 	for g.pos < len(code) {
 		start := g.pos
 		g.read()
-		if g.top().outer+g.top().depth() > Max {
-			return &Error{start}
+		if g.top().outer+g.top().depth() > MaxDepth {
+			return &DepthError{start}
 		}
 	}
 	return nil
@@ -89,7 +85,8 @@ func (g *gauge) read() {
 }
 
 func inWord(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '$' || r >= utf8.RuneSelf
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' ||
+		r == '_' || r == '$' || r >= utf8.RuneSelf
 }
 
 func (g *gauge) word(word string) {
@@ -120,8 +117,12 @@ func (g *gauge) symbol(c byte) {
 	case c == '`':
 		g.top().operators++
 		g.template()
-	case c == '\'' || c == '"' || c == '/' && !afterValue:
+	case c == '\'' || c == '"':
 		g.quoted(c)
+	case c == '/' && !afterValue:
+		start := g.pos
+		g.quoted(c)
+		g.top().inner = max(g.top().inner, patternDepth(g.code[start:min(g.pos, len(g.code))]))
 	default:
 		g.top().operators++
 	}
@@ -184,4 +185,24 @@ func (g *gauge) quoted(quote byte) {
 func (g *gauge) skipPast(end string) {
 	_, rest, _ := strings.Cut(g.code[g.pos:], end)
 	g.pos = len(g.code) - len(rest)
+}
+
+// patternDepth returns how deeply the groups of a regular expression nest.
+func patternDepth(pattern string) (deepest int) {
+	depth, inClass := 0, false
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case inClass:
+		case c == '(':
+			depth++
+			deepest = max(deepest, depth)
+		case c == ')':
+			depth--
+		}
+	}
+	return deepest
 }

@@ -1,4 +1,4 @@
-package jsdepth
+package jsvm
 
 import (
 	"strings"
@@ -6,9 +6,10 @@ import (
 )
 
 // many repeats a piece of code more often than the limit allows levels.
-func many(code string) string { return strings.Repeat(code, Max+1) }
+func many(code string) string { return strings.Repeat(code, MaxDepth+1) }
 
 func TestDeepCodeIsRefused(t *testing.T) {
+	half := strings.Repeat("+1", MaxDepth/2)
 	for name, code := range map[string]string{
 		"operators":        "1" + many(" + 1"),
 		"over lines":       "a" + many(" +\n a"),
@@ -22,9 +23,10 @@ func TestDeepCodeIsRefused(t *testing.T) {
 		"templates":        many("`${"),
 		"in a template":    "`a${b}${1" + many("+1") + "}`",
 		"after a regexp":   "/['`]/.test(1" + many("+1") + ")",
-		"chains in chains": "((1" + strings.Repeat(strings.Repeat("+1", Max/2)+")", 2) + strings.Repeat("+1", Max/2),
+		"chains in chains": "((1" + half + ")" + half + ")" + half,
+		"groups":           "x = /" + many("(") + many(")") + "/",
 	} {
-		if Check(code) == nil {
+		if checkDepth(code) == nil {
 			t.Errorf("%s: not refused", name)
 		}
 	}
@@ -41,16 +43,16 @@ func TestLongCodeIsAccepted(t *testing.T) {
 		"a template":    "`" + many("(${a + 1}\\`") + "`",
 		"a regexp":      "x = /" + many(`\(`) + "/",
 	} {
-		if err := Check(code); err != nil {
+		if err := checkDepth(code); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
 
-func FuzzCheck(f *testing.F) {
+func FuzzCheckDepth(f *testing.F) {
 	f.Add("if (a) `x${/[/]/}` // c\n else 'b\\")
 	f.Fuzz(func(t *testing.T, code string) {
-		if err := Check(many(" ") + code); err != nil && len(code) < Max {
+		if err := checkDepth(many(" ") + code); err != nil && len(code) < MaxDepth {
 			t.Errorf("short code is refused: %v", err)
 		}
 	})
