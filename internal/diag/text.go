@@ -106,6 +106,16 @@ func (t Text) Verbatim(start, end int) (Range, bool) {
 	return t.Locate(start, end), true
 }
 
+// Copies lists the offsets at which the first byte of a range was copied into the text.
+func (t Text) Copies(r Range) (offsets []int) {
+	for _, s := range t.spans {
+		if s.verbatim && s.source.File == r.File && s.source.Start <= r.Start && r.Start < s.source.End {
+			offsets = append(offsets, s.start+r.Start-s.source.Start)
+		}
+	}
+	return offsets
+}
+
 // adjacent reports whether only a dropped carriage return, if anything, lies between a and b.
 func adjacent(a, b Range) bool {
 	if a.File != b.File || a.End > b.Start {

@@ -11,6 +11,11 @@ type Fragment struct {
 // Span returns where the fragment stands.
 func (f Fragment) Span() Span { return Span{f.Offset, f.Offset + len(f.Text)} }
 
+// Slice returns the piece that stands at a span of the script, which the fragment must hold.
+func (f Fragment) Slice(at Span) Fragment {
+	return Fragment{f.Text[at.Start-f.Offset : at.End-f.Offset], at.Start}
+}
+
 // Given reports whether an optional fragment is there.
 func (f Fragment) Given() bool { return f.Text != "" }
 

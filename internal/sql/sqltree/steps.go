@@ -39,3 +39,6 @@ func Bodies(step Step) [][]Step {
 	}
 	return nil
 }
+
+// SpanOf returns where a run of one or more steps stands.
+func SpanOf(steps []Step) Span { return Span{steps[0].Span().Start, steps[len(steps)-1].Span().End} }

@@ -55,9 +55,14 @@ func (n *Syntax) visit(yield func(*Syntax) bool) bool {
 	return n == nil || yield(n) && !slices.ContainsFunc(n.Children, func(child *Syntax) bool { return !child.visit(yield) })
 }
 
+// Any reports whether the node, or one below it, passes a test.
+func (n *Syntax) Any(test func(*Syntax) bool) bool {
+	return !n.visit(func(inner *Syntax) bool { return !test(inner) })
+}
+
 // Has reports whether the node, or one below it, is of one of the kinds.
 func (n *Syntax) Has(kinds ...string) bool {
-	return !n.visit(func(inner *Syntax) bool { return !inner.Is(kinds...) })
+	return n.Any(func(inner *Syntax) bool { return inner.Is(kinds...) })
 }
 
 // Find returns the innermost node that stands exactly at a span, or nil.

@@ -242,36 +242,46 @@ func HasSubquery(e Expr) bool {
 // Substitute returns e with each column that has an entry replaced by it. It does not look into
 // the queries of subqueries.
 func Substitute(e Expr, with map[*Column]Expr) Expr {
+	if ref, ok := e.(*ColumnRef); ok && with[ref.Column] != nil {
+		return with[ref.Column]
+	}
+	return MapOperands(e, func(operand Expr) Expr { return Substitute(operand, with) })
+}
+
+// MapOperands returns a copy of e with each expression directly below it replaced.
+func MapOperands(e Expr, replace func(Expr) Expr) Expr {
+	optional := func(e Expr) Expr {
+		if e == nil {
+			return nil
+		}
+		return replace(e)
+	}
 	each := func(exprs []Expr) []Expr {
 		replaced := make([]Expr, len(exprs))
 		for i, e := range exprs {
-			replaced[i] = Substitute(e, with)
+			replaced[i] = optional(e)
 		}
 		return replaced
 	}
 	switch e := e.(type) {
-	case *ColumnRef:
-		if replacement, ok := with[e.Column]; ok {
-			return replacement
-		}
 	case *Call:
 		return &Call{e.Typed, e.Name, each(e.Args), e.Safe}
 	case *JavaScriptCall:
 		return &JavaScriptCall{e.Typed, e.Name, e.Params, e.Body, e.Library, each(e.Args)}
 	case *Cast:
-		return &Cast{e.Typed, Substitute(e.Arg, with), Substitute(e.Format, with), Substitute(e.Zone, with), e.Safe}
+		return &Cast{e.Typed, replace(e.Arg), optional(e.Format), optional(e.Zone), e.Safe}
 	case *MakeStruct:
 		return &MakeStruct{e.Typed, each(e.Fields)}
 	case *GetField:
-		return &GetField{e.Typed, Substitute(e.Arg, with), e.Index}
+		return &GetField{e.Typed, replace(e.Arg), e.Index}
 	case *Subquery:
-		return &Subquery{e.Typed, e.Kind, e.Query, Substitute(e.Needle, with)}
+		return &Subquery{e.Typed, e.Kind, e.Query, optional(e.Needle)}
 	case *Let:
 		bindings := make([]Computed, len(e.Bindings))
 		for i, b := range e.Bindings {
-			bindings[i] = Computed{b.Column, Substitute(b.Expr, with)}
+			bindings[i] = Computed{b.Column, replace(b.Expr)}
 		}
-		return &Let{e.Typed, bindings, Substitute(e.Body, with)}
+		return &Let{e.Typed, bindings, replace(e.Body)}
 	}
 	return e
 }
