@@ -16,6 +16,7 @@ import (
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/sql/analysis"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/prune"
 	"tidemark/internal/sql/sqltree"
 )
@@ -89,19 +90,23 @@ type checker struct {
 	views   prune.Views
 	// hiddenViews holds the project's views, for which the catalog has plain tables.
 	hiddenViews map[catalog.Name]*catalog.Table
+	// viewQueries holds the query of each of those, where views has only the ones that read partitions.
+	viewQueries props.Views
 	// watermarks holds the scans that only feed MAX or MIN.
 	watermarks map[*sqltree.TableScan]bool
 	files      map[string]*diag.File
 	// guarded holds the partition expression of each model that requires a filter, which is known without a schema.
 	guarded map[catalog.Name]string
 	nonNull map[graph.Target]map[string]bool // the columns that configs assert not to be NULL
+	tested  map[graph.Target]bool            // the subjects of unit tests
+	gaps    gaps
 }
 
 func newChecker(options Options) *checker {
 	return &checker{
 		Options: options, catalog: analysis.NewCatalog(options.Lookup), views: prune.Views{}, watermarks: map[*sqltree.TableScan]bool{},
 		files: map[string]*diag.File{}, guarded: map[catalog.Name]string{}, nonNull: map[graph.Target]map[string]bool{},
-		hiddenViews: map[catalog.Name]*catalog.Table{},
+		hiddenViews: map[catalog.Name]*catalog.Table{}, viewQueries: props.Views{}, tested: map[graph.Target]bool{},
 	}
 }
 
@@ -121,8 +126,8 @@ func Files(files []*diag.File, options Options) *Report {
 
 // inspect applies the rules to the scripts of one run of one action.
 func (c *checker) inspect(scripts ...*script) {
-	for i, s := range scripts {
-		s.later = scripts[i+1:]
+	for _, s := range scripts {
+		s.jobs = scripts
 		for _, rule := range Rules() {
 			if rule.run != nil {
 				rule.run(&pass{script: s, rule: rule})

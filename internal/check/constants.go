@@ -1,11 +1,11 @@
 package check
 
 import (
-	"strings"
 	"time"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -55,7 +55,7 @@ func evaluate(e sqltree.Expr, part *sqltree.Part, now time.Time) (value.Value, b
 
 func moment(function string, args []value.Value, now time.Time) (time.Time, bool) {
 	if len(args) == 0 {
-		return now.UTC(), strings.HasPrefix(function, "current_")
+		return now.UTC(), props.FunctionVaries(function) == props.ByClock
 	}
 	first, ok := args[0].(interface{ UTC() time.Time })
 	if !ok {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,11 +22,28 @@ type Edit struct {
 func before(at diag.Range, text string) Edit { return Edit{at.File.Range(at.Start, at.Start), text} }
 func after(at diag.Range, text string) Edit  { return Edit{at.File.Range(at.End, at.End), text} }
 
-// editable returns the text that compiles to a span, if it stands in the script's own SQL or SQLX
-// file. Anything else may be shared with other actions.
+// editable returns the text that compiles to a span and to nothing else, if it stands in the script's own SQL or
+// SQLX file. Anything else may be shared with other actions.
 func (s *script) editable(at sqltree.Span) (diag.Range, bool) {
 	r, ok := s.text.Verbatim(at.Start, at.End)
-	return r, ok && r.File == s.home.File && (s.action == nil || layoutOf(s.action) != nil)
+	if !ok || r.File != s.home.File || s.action != nil && layoutOf(s.action) == nil {
+		return r, false
+	}
+	uses := 0
+	for _, job := range s.jobs {
+		uses += len(job.text.Copies(r))
+	}
+	return r, uses <= 1
+}
+
+// inTwin returns the offset of a place in the other text of an incremental model, if it is part of that too.
+func (s *script) inTwin(at diag.Range) (offset int, shared bool) {
+	if s.twin != nil {
+		for _, offset := range s.twin.text.Copies(at) {
+			return offset, true
+		}
+	}
+	return 0, false
 }
 
 // layoutOf scans the SQLX file of an action. It returns nil if the action comes from another kind of file.
@@ -79,10 +97,10 @@ func separator(at diag.Range) string {
 	return " "
 }
 
-// inSQL reports whether a place lies in plain SQL, not in JavaScript.
-func (s *script) inSQL(at diag.Range) bool {
+// holeAt returns the ${…} that holds a place. ok is false in a config or js block.
+func (s *script) holeAt(at diag.Range) (hole *sqlx.Hole, ok bool) {
 	if s.action == nil {
-		return true
+		return nil, true
 	}
 	file := layoutOf(s.action)
 	holds := func(r diag.Range) bool { return r.Start <= at.Start && at.Start < r.End }
@@ -92,9 +110,45 @@ func (s *script) inSQL(at diag.Range) bool {
 			templates = block.Statements
 		}
 	}
-	return slices.ContainsFunc(templates, func(t sqlx.Template) bool {
-		return holds(t.Range) && !slices.ContainsFunc(t.Holes, func(h sqlx.Hole) bool { return holds(h.Range) })
-	})
+	for _, t := range templates {
+		if i := slices.IndexFunc(t.Holes, func(h sqlx.Hole) bool { return holds(h.Range) }); i >= 0 {
+			return &t.Holes[i], true
+		}
+		ok = ok || holds(t.Range)
+	}
+	return nil, ok
+}
+
+// inSQL reports whether a place lies in plain SQL, not in JavaScript.
+func (s *script) inSQL(at diag.Range) bool {
+	hole, ok := s.holeAt(at)
+	return ok && hole == nil
+}
+
+// sameString reports whether the two ends of a range are always compiled together: both are in plain SQL, or in
+// one string of JavaScript.
+func (s *script) sameString(r diag.Range) bool {
+	last := r.File.Range(r.End-1, r.End)
+	if s.inSQL(r) || s.inSQL(last) {
+		return s.inSQL(r) && (s.inSQL(last) || last.Text() == "}")
+	}
+	hole, _ := s.holeAt(r)
+	return hole != nil && r.End < hole.Range.End
+}
+
+// incrementalString matches the JavaScript, without its spaces, before a string that only incremental() chooses.
+var incrementalString = regexp.MustCompile("^(when\\((ctx\\.)?incremental\\(\\),|(ctx\\.)?incremental\\(\\)\\?)[`'\"]")
+
+// inEveryIncrement reports whether a place lies in JavaScript that yields it in each incremental run, whatever the
+// project's variables are, and whose names mean the same anywhere in the file.
+func (s *script) inEveryIncrement(at diag.Range) bool {
+	hole, _ := s.holeAt(at)
+	if hole == nil {
+		return false
+	}
+	code := strings.Join(strings.Fields(at.File.Text[hole.Code().Start:at.Start]), "")
+	opening := incrementalString.FindString(code)
+	return opening != "" && !strings.Contains(code[len(opening):], opening[len(opening)-1:])
 }
 
 // quoted adapts SQL with strings in single quotes to a place that may be inside such a string of JavaScript.
@@ -107,20 +161,6 @@ func (s *script) quoted(at diag.Range, sql string) string {
 		return strings.ReplaceAll(sql, "'", `"`)
 	}
 	return sql
-}
-
-// inFullBuild reports whether the text at a place is part of the action's full build too.
-func (s *script) inFullBuild(at diag.Range) bool {
-	if s.full == nil {
-		return true
-	}
-	text := s.full.text
-	for i := range text.Len() {
-		if r, ok := text.Verbatim(i, i+1); ok && r.File == at.File && r.Start == at.Start {
-			return true
-		}
-	}
-	return false
 }
 
 func whenIncremental(sql string) string { return "${when(incremental(), `" + sql + "`)}" }
@@ -158,74 +198,4 @@ func (s *script) operation(kind sqlx.BlockKind, sql string, first bool) Edit {
 		sql += "\n"
 	}
 	return after(file.Range(start, start+len(code)), indent+"---"+indent+sql)
-}
-
-// declare replaces a subquery by a variable that is given its value just before the part runs.
-func (s *script) declare(part *sqltree.Part, name string, sub *sqltree.Subquery) []Edit {
-	at, ok := s.editable(sub.At)
-	position := slices.Index(s.Steps, part.Step)
-	if !ok || position < 0 || s.action != nil && s.action.Assertion != nil {
-		return nil
-	}
-	// A variable can be declared only at the start, so after any other statement it takes two steps.
-	declaration, assignment := "", "DECLARE "+name+" DEFAULT "+at.Text()+";"
-	if slices.ContainsFunc(s.Steps[:position], func(step sqltree.Step) bool { _, ok := step.(*sqltree.Declare); return !ok }) {
-		declaration, assignment = "DECLARE "+name+" "+sub.Result.String()+";", "SET "+name+" = "+at.Text()+";"
-	}
-	if !s.generated(part) {
-		first, okFirst := s.editable(s.token(s.Steps[0].Span().Start))
-		start, okStart := s.editable(s.token(part.Step.Span().Start))
-		if !okFirst || !okStart || !s.inSQL(first) && declaration != "" || s.inSQL(start) != s.inSQL(at) {
-			return nil
-		}
-		edits := []Edit{before(start, assignment+separator(start)), {at, name}}
-		if declaration != "" {
-			edits = append(edits, before(first, declaration+separator(first)))
-		}
-		return edits
-	}
-	switch {
-	case s.incremental && !s.inFullBuild(at):
-		if s.inSQL(at) && strings.ContainsAny(at.Text(), "`\\") { // these mean something else in a template
-			return nil
-		}
-		assignment = whenIncremental(assignment)
-	case !s.inSQL(at):
-		return nil
-	case s.action.Kind == graph.KindIncremental && layoutOf(s.action).Last(sqlx.PreOperations) != nil: // the two texts may differ there
-		declaration, assignment = "DECLARE "+name+" "+sub.Result.String()+";", "SET "+name+" = "+at.Text()+";"
-	}
-	last := s.operation(sqlx.PreOperations, assignment, false)
-	if declaration == "" {
-		return []Edit{last, {at, name}}
-	}
-	first := s.operation(sqlx.PreOperations, declaration, true)
-	if first.Range == last.Range { // both lay out the whole block
-		last.Text = "\n  " + declaration + "\n  ---" + last.Text
-		return []Edit{last, {at, name}}
-	}
-	return []Edit{first, last, {at, name}}
-}
-
-// enclose puts the statements from first to last in a transaction.
-func (s *script) enclose(first, last *sqltree.Part) []Edit {
-	const begin, commit = "BEGIN TRANSACTION;", "COMMIT TRANSACTION"
-	start, ok := s.editable(s.token(first.SQL.Offset))
-	if !ok {
-		return nil
-	}
-	if !s.generated(last) {
-		end, ok := s.editable(last.SQL.Span())
-		if _, together := s.editable(sqltree.Span{Start: first.SQL.Offset, End: last.SQL.Span().End}); !ok || !together {
-			return nil
-		}
-		return []Edit{before(start, begin+separator(start)), after(end, ";"+separator(start)+commit)}
-	}
-	opening := begin
-	if s.inSQL(start) { // a full build creates the table, which no transaction may
-		opening = whenIncremental(begin)
-	} else if s.inFullBuild(start) {
-		return nil
-	}
-	return []Edit{before(start, opening+separator(start)), s.operation(sqlx.PostOperations, whenIncremental(commit+";"), true)}
 }

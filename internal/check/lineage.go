@@ -145,12 +145,7 @@ func stageOf(selection *sqltree.Syntax, name string) (s stage, found bool) {
 
 // mentions reports whether a name occurs anywhere in a node.
 func mentions(n *sqltree.Syntax, name string) bool {
-	for inner := range n.All() {
-		if !inner.Is("FunctionCall") && lastName(inner) == name {
-			return true
-		}
-	}
-	return false
+	return n.Any(func(inner *sqltree.Syntax) bool { return !inner.Is("FunctionCall") && lastName(inner) == name })
 }
 
 // items lists the tables, subqueries and arrays in the FROM of a SELECT, or in a join.

@@ -79,9 +79,23 @@ func (p *pass) checkMergeBound(w write, c comparison, subject column, sourceColu
 			Note("fix", "add %s to the key if it never changes for a row; otherwise drop the bound.", subject.name)
 		return
 	}
+	if p.isLeast(c.value, sourceColumn, w) {
+		return
+	}
 	bound, rows := coverage{limits: []limit{p.limitOn(c, subject, w.part)}}, p.written(w, sourceColumn)
 	if _, ok := rows.exceeds(bound, true, p.grains(w.part, subject.name, rows)); ok {
 		p.reportAt(at, "the new rows start before this bound, and those are inserted into %s again", w.part.Target.Short()).
 			Note("fix", "give the query and the bound the same lower limit on %s.", subject.name)
 	}
+}
+
+// isLeast reports whether a value is the MIN of a column over all the rows of the table that a MERGE uses.
+func (s *script) isLeast(value *sqltree.Syntax, column string, w write) bool {
+	if v := variable(value, w.part); v != nil && v.Value != nil {
+		value = s.syntax(v.Value)
+	}
+	selection, item := scalar(value)
+	from, source := items(selection), w.source.Child("PathExpression")
+	return function(item) == "min" && lastName(item.At(0)) == column && len(selection.Children) == 2 &&
+		len(from) == 1 && source != nil && slices.Equal(from[0].At(0).Path, source.Path)
 }

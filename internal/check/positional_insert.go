@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,8 +59,8 @@ func pathName(e *sqltree.Syntax) string {
 }
 
 func (p *pass) checkPositions(w write, list *sqltree.Syntax, at sqltree.Span) {
-	given, star := outputNames(w.source, p.temporaries(w.part))
-	if star != nil {
+	given, stars := outputNames(w.source, p.temporaries(w.part))
+	if given == nil && stars != nil {
 		var source sqltree.Scan
 		switch tree := w.part.Tree.(type) {
 		case *sqltree.Insert:
@@ -71,29 +72,60 @@ func (p *pass) checkPositions(w write, list *sqltree.Syntax, at sqltree.Span) {
 			given = mapped(source.Columns(), func(c *sqltree.Column) string { return strings.ToLower(c.Name) })
 		}
 	}
-	if !p.checkOrder(w, list, given, at) && star != nil && !names(star, w.part.Target, w.part) && !p.makes(w.part.Target) {
-		p.report(at, "the columns of %s go into %s by position", strings.Trim(star.Child("PathExpression").Text, "`"), w.part.Target.Short()).
-			Note("why", "a new or reordered column there breaks this statement, or swaps values.").Note("fix", "list the columns on both sides.")
+	stars = slices.DeleteFunc(stars, func(star *sqltree.Syntax) bool { return names(star, w.part.Target, w.part) })
+	if !p.checkOrder(w, list, given, at) && len(stars) > 0 && !p.makes(w.part.Target) {
+		table := strings.ReplaceAll(stars[0].Child("PathExpression").Text, "`", "")
+		p.report(at, "the columns of %s go into %s by position", table, w.part.Target.Short()).
+			Note("why", "a new or reordered column there breaks this statement, or swaps values.").
+			Note("fix", "list the columns on both sides.")
 	}
 }
 
-// outputNames returns the names of a query's columns, or else the table whose every column it takes.
-func outputNames(query *sqltree.Syntax, known queries) (given []string, star *sqltree.Syntax) {
+// outputNames returns the names of a query's columns, if it spells them, and the tables that it takes whole.
+func outputNames(query *sqltree.Syntax, known queries) (given []string, stars []*sqltree.Syntax) {
+	known = maps.Clone(known)
 	selection := body(query, known)
-	if selection.Is("TablePathExpression") && selection.Child("PathExpression") != nil {
-		return nil, selection
+	switch {
+	case selection.Is("TablePathExpression") && selection.Child("PathExpression") != nil:
+		return nil, []*sqltree.Syntax{selection}
+	case selection.Is("SetOperation"):
+		return unionNames(selection, known)
 	}
 	list := selection.Child("SelectList").List()
 	if !slices.ContainsFunc(list, func(item *sqltree.Syntax) bool { return isStar(item.At(0)) }) {
 		return mapped(list, outputName), nil
 	}
-	if from := items(selection); len(from) == 1 {
-		given, star = outputNames(from[0], known)
-		if len(list) == 1 && list[0].At(0).Is("Star") {
-			return given, star
+	from := items(selection)
+	for _, item := range from {
+		if slices.ContainsFunc(list, func(column *sqltree.Syntax) bool { return takesAll(column.At(0), item) }) {
+			inner, more := outputNames(item, known)
+			if stars = append(stars, more...); len(from) == 1 && len(list) == 1 && list[0].At(0).Is("Star", "DotStar") {
+				given = inner
+			}
 		}
 	}
-	return nil, star
+	return given, stars
+}
+
+func takesAll(e, item *sqltree.Syntax) bool {
+	return e.Is("Star", "StarWithModifiers") || isStar(e) && lastName(e.Child("PathExpression")) == aliasOf(item)
+}
+
+// unionNames is outputNames for a set operation. Its first branch names the columns, and BY NAME orders them too.
+func unionNames(union *sqltree.Syntax, known queries) (given []string, stars []*sqltree.Syntax) {
+	branches := slices.DeleteFunc(slices.Clone(union.Children), func(n *sqltree.Syntax) bool {
+		return !n.Is("Select", "Query", "SetOperation")
+	})
+	if union.Child("SetOperationMetadataList").Has("SetOperationColumnMatchMode") {
+		branches = branches[:min(1, len(branches))]
+	}
+	for i, branch := range branches {
+		inner, more := outputNames(branch, known)
+		if stars = append(stars, more...); i == 0 {
+			given = inner
+		}
+	}
+	return given, stars
 }
 
 // checkOrder reports two values that each bear the name of another column than the one they go to.

@@ -20,6 +20,9 @@ import (
 func Project(ctx context.Context, g *graph.Graph, options Options) (*Report, error) {
 	c := newChecker(options)
 	c.noteAssertions(g)
+	for _, test := range g.OfKind(graph.KindTest) {
+		c.tested[test.Test.Subject] = true
+	}
 	for _, action := range g.Sorted() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -32,6 +35,7 @@ func Project(ctx context.Context, g *graph.Graph, options Options) (*Report, err
 		}
 		c.action(action)
 	}
+	c.findGaps(g)
 	return c.finish(), nil
 }
 
@@ -58,26 +62,32 @@ func (c *checker) action(action *graph.Action) {
 		}
 		c.settle(name, full)
 	}
+	c.gaps.noteWrites(action, name, full)
 	if !c.reportsOn(action) {
 		c.report = reported
 		return
 	}
-	c.inspect(full...)
-	c.hint(action, full)
-	if action.Kind != graph.KindIncremental {
-		return
-	}
-	table := c.catalog.Table(name)
-	if table == nil {
-		table = standIn(action, name)
-	}
-	incremental := c.scripts(action, table, c.catalog.Branch())
-	for _, s := range incremental {
-		if len(full) > 0 {
-			s.full = full[0]
+	incremental := c.incrementalScripts(action)
+	if len(full) > 0 && len(incremental) > 0 {
+		full[0].twin = incremental[0]
+		for _, s := range incremental {
+			s.twin = full[0]
 		}
 	}
+	c.inspect(full...)
+	c.hint(action, full)
 	c.inspect(incremental...)
+}
+
+func (c *checker) incrementalScripts(action *graph.Action) []*script {
+	if action.Kind != graph.KindIncremental {
+		return nil
+	}
+	table := c.catalog.Table(c.nameOf(action))
+	if table == nil {
+		table = standIn(action, c.nameOf(action))
+	}
+	return c.scripts(action, table, c.catalog.Branch())
 }
 
 func (c *checker) build(action *graph.Action, scripts []*script) Build {
@@ -114,7 +124,7 @@ func (c *checker) settle(name catalog.Name, built []*script) {
 	table := *view
 	table.Kind = catalog.External
 	c.catalog.Put(name, &table)
-	c.hiddenViews[name] = view
+	c.hiddenViews[name], c.viewQueries[&table] = view, create.Query
 	switch {
 	case view.Kind == catalog.MaterializedView, !slices.ContainsFunc(built[0].reads, func(r read) bool { return r.part == main }):
 	case len(c.views.Reads(create)) > maxReadsOfView:

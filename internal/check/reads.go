@@ -32,6 +32,7 @@ type read struct {
 	prune.Bound
 	part      *sqltree.Part
 	scan      *sqltree.TableScan
+	reaching  prune.Read   // the conditions that were judged
 	place     sqltree.Span // of the table's name, or of the view's through which it is read
 	watermark bool         // it only feeds MAX or MIN
 }
@@ -64,7 +65,7 @@ func (s *script) readsOf(part *sqltree.Part) (reads []read) {
 		}
 		path := append(slices.Clip(r.Via), r.Scan)
 		watermark := slices.ContainsFunc(path, func(scan *sqltree.TableScan) bool { return s.checker.watermarks[scan] })
-		reads = append(reads, read{bound, part, r.Scan, path[0].At, watermark})
+		reads = append(reads, read{bound, part, r.Scan, r, path[0].At, watermark})
 	}
 	return reads
 }

@@ -24,7 +24,7 @@ func Rules() []*Rule {
 	return []*Rule{
 		&invalidSQL, &invalidSetting, &requiredFilter, &unclosedTransaction,
 		&unboundedRead, &unboundedMerge, &mergeFilterDuplicates, &exposedDelete, &windowMismatch, &clockWindow,
-		&nullWatermark, &nullKey, &shadowedVariable, &positionalInsert,
+		&partialWindow, &nullWatermark, &nullKey, &shadowedVariable, &positionalInsert,
 		&partitionFilter, &overwriteDuplicates, &misreadComment, &unusedIgnore,
 	}
 }

@@ -24,8 +24,8 @@ type script struct {
 
 	action      *graph.Action // nil for a plain file
 	incremental bool          // the text is that of an incremental run
-	full        *script       // and this is the same action's full build
-	later       []*script     // the jobs that follow in the same action
+	twin        *script       // the other of an incremental model's two texts
+	jobs        []*script     // those of the same run of the action, this one included
 
 	unparsed     *sqltree.Fault
 	reads        []read
@@ -77,8 +77,10 @@ func (s *script) token(offset int) sqltree.Span {
 }
 
 // generated reports whether the planner wrote a part, around whatever of the user's it holds.
-func (s *script) generated(part *sqltree.Part) bool {
-	start := part.Step.Span().Start
+func (s *script) generated(part *sqltree.Part) bool { return s.planned(part.Step) }
+
+func (s *script) planned(step sqltree.Step) bool {
+	start := step.Span().Start
 	return s.text.Locate(start, start+1).IsZero()
 }
 

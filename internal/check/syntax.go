@@ -1,12 +1,12 @@
 package check
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -36,7 +36,7 @@ func tableKey(item *sqltree.Syntax) string {
 
 func isClock(n *sqltree.Syntax) bool {
 	return n.Is("FunctionCall", "PathExpression") && len(n.Path) == 1 &&
-		slices.Contains([]string{"current_date", "current_datetime", "current_timestamp"}, lastName(n))
+		props.FunctionVaries(n.Path[0]) == props.ByClock
 }
 
 // variable returns the variable that n is named like, or nil.

@@ -3,8 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/sqltext"
@@ -28,7 +26,9 @@ A filter that cannot prune is reported anywhere. A read with no filter is report
 in DML and in the queries of plain .sql files, but not in a full build, which means to read everything.
 A bare MAX or MIN, as in a watermark, is accepted.
 
---fix moves the subquery into a variable, if it is deterministic, stands alone and yields one row.`,
+--fix moves the subquery into a variable where a run would: if it is deterministic, stands alone, yields
+one row and is evaluated under no condition. It leaves loops, branches, blocks and their conditions, and
+a statement that reads @@row_count.`,
 	Fixes: true,
 	run:   findUnboundedReads,
 }
@@ -50,6 +50,7 @@ func findUnboundedReads(p *pass) {
 		}
 		f := p.report(r.place, "this reads every %s of %s", what, r.scan.Table.Name.Short())
 		f.Note("why", "%s (%s).", r.Reason, r.Evidence)
+		f.Fix = p.hoist(r)
 		if filter == nil {
 			f.Note("fix", "compare %s with a constant or a variable, in the SELECT that reads the table.", boundedBy(r.scan.Table))
 			continue
@@ -57,7 +58,6 @@ func findUnboundedReads(p *pass) {
 		f.Range, f.Message = p.locate(r.At), fmt.Sprintf("this filter reads every %s of %s", what, r.scan.Table.Name.Short())
 		if filter.Has("Query") {
 			f.Note("fix", "declare a variable for the subquery, and compare with that.")
-			f.Fix = p.hoist(r, filter)
 		} else {
 			f.Note("fix", "compare the bare column %s with a constant or a variable.", boundedBy(r.scan.Table))
 		}
@@ -115,97 +115,4 @@ func (c *checker) noteWatermarks(tree sqltree.Node) {
 			c.watermarks[scan] = true
 		}
 	}
-}
-
-// hoist moves the one subquery of a filter into a variable.
-func (s *script) hoist(r read, filter *sqltree.Syntax) []Edit {
-	var found []*sqltree.Subquery
-	for n := range sqltree.All(r.part.Tree) {
-		if sub, ok := n.(*sqltree.Subquery); ok && r.At.Holds(sub.At) && (len(found) == 0 || !found[0].At.Holds(sub.At)) {
-			found = append(found, sub)
-		}
-	}
-	if len(found) != 1 || !isHoistable(found[0]) || !isTopLevel(s.syntax(r.part), filter) {
-		return nil
-	}
-	if create, ok := r.part.Tree.(*sqltree.CreateTable); ok && create.Kind.IsView() {
-		return nil
-	}
-	return s.declare(r.part, s.unusedName(strings.TrimLeft(strings.ToLower(boundedBy(r.scan.Table)), "_")+"_bound"), found[0])
-}
-
-// isTopLevel reports whether a condition is a conjunct of a WHERE or ON, so that nothing guards its evaluation.
-func isTopLevel(statement, condition *sqltree.Syntax) bool {
-	for n := range statement.All() {
-		if n.Is("WhereClause", "OnClause", "AndExpr") && slices.Contains(n.Children, condition) ||
-			n == statement && slices.Contains(n.Children, condition) {
-			return true
-		}
-	}
-	return false
-}
-
-// isHoistable reports whether a subquery has one row, and the same value wherever in the statement it is evaluated.
-func isHoistable(sub *sqltree.Subquery) bool {
-	if sub.Kind != sqltree.ScalarSubquery || sqltree.Volatile(sub) || !yieldsOneRow(sub.Query) {
-		return false
-	}
-	own, ctes := map[*sqltree.Column]bool{}, map[*sqltree.CTE]bool{}
-	for n := range sqltree.All(sub) {
-		if scan, ok := n.(sqltree.Scan); ok {
-			for _, column := range scan.Columns() {
-				own[column] = true
-			}
-		}
-		if with, ok := n.(*sqltree.With); ok {
-			for _, cte := range with.CTEs {
-				ctes[cte] = true
-			}
-		}
-	}
-	for n := range sqltree.All(sub) {
-		ref, isColumn := n.(*sqltree.ColumnRef)
-		use, isCTE := n.(*sqltree.CTERef)
-		if isColumn && !own[ref.Column] || isCTE && !ctes[use.CTE] {
-			return false
-		}
-	}
-	return true
-}
-
-func yieldsOneRow(scan sqltree.Scan) bool {
-	switch n := scan.(type) {
-	case *sqltree.Project:
-		return yieldsOneRow(n.Input)
-	case *sqltree.With:
-		return yieldsOneRow(n.Input)
-	case *sqltree.Aggregate:
-		return len(n.Keys) == 0
-	}
-	return false
-}
-
-// unusedName returns a name that is not a word of the script, nor a column of anything in it.
-func (s *script) unusedName(wish string) string {
-	taken := map[string]bool{}
-	for _, t := range sqltext.Code(s.text.String()) {
-		taken[strings.ToLower(strings.Trim(t.Text, "`"))] = true
-	}
-	for _, part := range s.Parts {
-		if part.Tree == nil {
-			continue
-		}
-		for n := range sqltree.All(part.Tree) {
-			if scan, ok := n.(*sqltree.TableScan); ok {
-				for _, field := range scan.Table.Schema {
-					taken[strings.ToLower(field.Name)] = true
-				}
-			}
-		}
-	}
-	name := wish
-	for i := 2; taken[name]; i++ {
-		name = wish + "_" + strconv.Itoa(i)
-	}
-	return name
 }
