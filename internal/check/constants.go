@@ -9,12 +9,6 @@ import (
 	"tidemark/internal/sql/sqltree"
 )
 
-// units are the parts of time that have a fixed length.
-var units = map[string]time.Duration{
-	"WEEK": 7 * day, "DAY": day, "HOUR": time.Hour, "MINUTE": time.Minute, "SECOND": time.Second,
-	"MILLISECOND": time.Millisecond, "MICROSECOND": time.Microsecond,
-}
-
 const (
 	day = 24 * time.Hour
 	// longest bounds the shifts that are followed, so that their sums cannot overflow.
@@ -22,7 +16,7 @@ const (
 )
 
 // evaluate computes the constants that filters are commonly made of, without a warehouse: literals,
-// variables, the clock in UTC, and shifts of these. A verdict does not depend on it; only its range does.
+// variables, the clock, and monotone functions of these. A verdict does not depend on it; only its range does.
 func evaluate(e sqltree.Expr, part *sqltree.Part, now time.Time) (value.Value, bool) {
 	switch e := e.(type) {
 	case *sqltree.Literal:
@@ -32,59 +26,32 @@ func evaluate(e sqltree.Expr, part *sqltree.Part, now time.Time) (value.Value, b
 			return evaluate(v.Value.Tree.(sqltree.Expr), v.Value, now)
 		}
 	case *sqltree.Call:
-		args := make([]value.Value, len(e.Args))
-		for i, arg := range e.Args {
-			args[i], _ = evaluate(arg, part, now)
-			if args[i] == nil {
-				return nil, false
-			}
-		}
-		if at, ok := moment(e.Name, args, now); ok && at.Year() > 0 && at.Year() <= 9999 {
-			switch e.Result.Kind {
-			case schema.Date:
-				return value.DateOf(at), true
-			case schema.Datetime:
-				return value.DatetimeOf(at), true
-			case schema.Timestamp:
-				return value.Timestamp(at.UnixMicro()), true
-			}
-		}
+		return evaluateCall(e, part, now)
 	}
 	return nil, false
 }
 
-func moment(function string, args []value.Value, now time.Time) (time.Time, bool) {
-	if len(args) == 0 {
-		return now.UTC(), props.FunctionVaries(function) == props.ByClock
+func evaluateCall(e *sqltree.Call, part *sqltree.Part, now time.Time) (value.Value, bool) {
+	call := props.Call{Name: e.Name, Result: e.Result.Kind, DefaultZone: time.UTC}
+	for _, arg := range e.Args {
+		v, _ := evaluate(arg, part, now)
+		if v == nil {
+			return nil, false
+		}
+		call.Constants = append(call.Constants, v)
 	}
-	first, ok := args[0].(interface{ UTC() time.Time })
-	if !ok {
-		return time.Time{}, false
+	switch {
+	case props.FunctionVaries(e.Name) == props.ByClock && props.Temporal(call.Result):
+		call.Name, call.Input = "cast", schema.Timestamp
+		return call.At(value.Timestamp(now.UnixMicro()))
+	case len(e.Args) == 0:
+		return nil, false
 	}
-	if len(args) == 1 {
-		return first.UTC(), function == "date" || function == "datetime" || function == "timestamp"
-	}
-	count, ok := args[1].(value.Int)
-	unit := day
-	if len(args) == 3 {
-		unit = units[value.Text(args[2])]
-	}
-	sign := direction(function)
-	shift, fits := times(sign*int64(count), unit)
-	return first.UTC().Add(shift), ok && fits && sign != 0
+	argument := call.Constants[0]
+	call.Input, call.Constants = e.Args[0].Type().Kind, call.Constants[1:]
+	return call.At(argument)
 }
 
 func times(count int64, unit time.Duration) (time.Duration, bool) {
 	return time.Duration(count) * unit, unit > 0 && count <= int64(longest/unit) && count >= -int64(longest/unit)
-}
-
-// direction is 1 for a function or operator that moves a time forward, -1 for one that moves it back, and else 0.
-func direction(name string) int64 {
-	switch name {
-	case "date_add", "datetime_add", "timestamp_add", "$add", "+":
-		return 1
-	case "date_sub", "datetime_sub", "timestamp_sub", "$subtract", "-":
-		return -1
-	}
-	return 0
 }

@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/prune/mapping"
 	"tidemark/internal/sql/sqltree"
 )
@@ -63,7 +64,7 @@ func (s *script) suitsWindow() (mapped bool) {
 		return false
 	}
 	for _, part := range s.Parts[:slices.Index(s.Parts, s.main())+1] {
-		if _, found := mapping.Unstable(part.Tree); found {
+		if _, found := props.Unstable(part.Tree); found {
 			return false
 		}
 	}

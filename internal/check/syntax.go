@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"tidemark/internal/bq/civil"
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
@@ -143,16 +144,17 @@ func scalar(e *sqltree.Syntax) (selection, item *sqltree.Syntax) {
 // shifted splits an expression such as DATE_SUB(x, INTERVAL 3 DAY) or x - 3 into x and the shift. If only the
 // amount is not known, it returns x all the same.
 func shifted(e *sqltree.Syntax) (inner *sqltree.Syntax, by time.Duration, known bool) {
-	sign := direction(function(e))
+	sign := props.Direction(function(e))
 	if e.Is("BinaryExpression") {
-		sign = direction(e.Detail)
+		sign = props.Direction(e.Detail)
 	}
 	if sign == 0 || len(e.Children) != 2 {
 		return nil, 0, false
 	}
 	amount, unit := e.At(1), day
 	if amount.Is("IntervalExpr") {
-		amount, unit = amount.At(0), units[strings.ToUpper(lastName(amount.At(1)))]
+		part := civil.Part(strings.ToUpper(lastName(amount.At(1))))
+		amount, unit = amount.At(0), time.Duration(part.Length())*time.Microsecond
 	}
 	count, err := strconv.ParseInt(amount.Text, 10, 64)
 	by, known = times(sign*count, unit)

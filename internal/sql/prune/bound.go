@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -69,7 +71,7 @@ func (r Read) Bound(env Env) Bound {
 			case strings.EqualFold(column.Name, spec.Column):
 				b.columns[column] = bare
 			case column.Name == sqltree.PartitionDate:
-				b.columns[column] = bare.then(dateIn(time.UTC))
+				b.columns[column] = bare.then(props.Conversion(spec.Kind, schema.Date, time.UTC), true)
 			}
 		}
 	}

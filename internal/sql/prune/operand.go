@@ -2,6 +2,7 @@ package prune
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -9,48 +10,27 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
 // operand is an expression that never falls, or never rises, as the partition column rises.
 type operand struct {
-	kind schema.Kind // of the column
-	// at gives the expression's value at a point of the column, on the line of position. It is nil
-	// if that needs a constant that is not known yet.
-	at       func(point int64) int64
-	falling  bool
-	zones    []*time.Location // whose changes of the clocks can make it step back
-	steps    []string         // the functions applied
-	format   string           // of FORMAT_TIMESTAMP: the value is that text of the day at a position
+	kind     schema.Kind   // of the column
+	curves   []props.Curve // from the column outwards
+	unknown  bool          // a curve is missing, as when it needs a constant that is not known yet
+	negated  bool          // the value is the opposite of the curves'
+	steps    []string      // the functions applied
+	format   string        // of FORMAT_TIMESTAMP: the value is that text of the curves' day
 	evidence Evidence
 }
 
 func bareColumn(kind schema.Kind) operand {
-	o := operand{kind: kind, at: func(point int64) int64 { return point }, evidence: Documented}
-	if kind == schema.Date {
-		o.at = func(day int64) int64 { return day * civil.Day }
-	}
-	return o
+	return operand{kind: kind, evidence: Documented}.then(props.Conversion(kind, kind, time.UTC), true)
 }
 
-// position places a value on a line: dates and times in microseconds, integers as they are.
-func position(v value.Value) int64 {
-	switch v := v.(type) {
-	case value.Date:
-		return int64(v) * civil.Day
-	case value.Datetime:
-		return int64(v)
-	case value.Timestamp:
-		return int64(v)
-	default:
-		return int64(v.(value.Int))
-	}
-}
-
-func (o operand) then(f func(int64) int64) operand {
-	if inner := o.at; inner != nil {
-		o.at = func(point int64) int64 { return f(inner(point)) }
-	}
+func (o operand) then(f props.Curve, known bool) operand {
+	o.curves, o.unknown = append(slices.Clip(o.curves), f), o.unknown || !known
 	return o
 }
 
@@ -78,23 +58,28 @@ func (b bounder) operand(e sqltree.Expr) (operand, *Bound) {
 		return obstructed(Documented, "the partition column is inside an expression")
 	}
 	column := slices.IndexFunc(call.Args, b.mentions)
-	rule, listed := monotones[call.Name]
+	rule, listed := seenThrough[call.Name]
 	constants := slices.Delete(slices.Clone(call.Args), column, column+1)
 	if !listed || slices.ContainsFunc(constants, func(e sqltree.Expr) bool { return !isConstant(e) }) {
 		return notListed(call)
 	}
-	inner, obstacle := b.operand(call.Args[column])
+	o, obstacle := b.operand(call.Args[column])
 	if obstacle != nil {
-		return inner, obstacle
+		return o, obstacle
 	}
-	args, known := b.evaluateAll(constants)
-	if !known || slices.ContainsFunc(args, func(v value.Value) bool { return v == nil }) {
-		inner.at, args = nil, literals(constants)
+	c := props.Call{
+		Name: call.Name, Input: call.Args[column].Type().Kind, Result: call.Result.Kind, Position: column,
+		DefaultZone: b.Zone,
 	}
-	inner.steps = append(slices.Clip(inner.steps), call.Name)
-	o, ok := rule(step{operand: inner, call: call, input: call.Args[column].Type().Kind, column: column, args: args, zone: b.Zone})
+	var known bool
+	if c.Constants, known = b.evaluateAll(constants); known && !slices.Contains(c.Constants, nil) {
+		o = o.through(c)
+	} else {
+		o.unknown, c.Constants = true, literals(constants)
+	}
+	o.steps, o.evidence = append(slices.Clip(o.steps), call.Name), weaker(o.evidence, evidenceFor(c))
 	switch {
-	case !ok:
+	case !rule(c):
 		return notListed(call)
 	case len(o.steps) > 1 && !slices.Equal(o.steps, []string{"date", "date_trunc"}):
 		_, obstacle = obstructed(Reported, "whether BigQuery skips partitions through these nested functions is not known")
@@ -137,73 +122,45 @@ func (o operand) where(operator string, constant value.Value) (set partition.Set
 	if constant == nil {
 		return partition.Set{}, true
 	}
-	if o.kind == schema.Int64 && position(constant) >= partition.Max-1 { // the line's end stands for no end
+	var equal partition.Range
+	switch {
+	case o.format != "":
+		equal = daysSpelled(o.format, value.Text(constant))
+	case o.kind == schema.Int64 && props.Point(constant) >= partition.Max-1: // the line's end stands for no end
 		return partition.All(), false
+	case o.negated:
+		opposite := -max(props.Point(constant), -partition.Max)
+		equal, operator = partition.Range{Lo: opposite, Hi: partition.Add(opposite, 1)}, mirrored[operator]
+	default:
+		equal = partition.Range{Lo: props.Point(constant), Hi: partition.Add(props.Point(constant), 1)}
 	}
-	// sign is negative before the points that equal the constant, and positive after them.
-	sign := o.signAgainst(constant)
-	if o.falling {
-		rising := sign
-		sign, operator = func(point int64) int { return -rising(point) }, mirrored[operator]
-	}
-	from := o.first(func(point int64) bool { return sign(point) >= 0 })
-	to := o.first(func(point int64) bool { return sign(point) > 0 })
 	r := map[string]partition.Range{
-		"$less": {Lo: partition.Min, Hi: from}, "$less_or_equal": {Lo: partition.Min, Hi: to}, "$equal": {Lo: from, Hi: to},
-		"$greater_or_equal": {Lo: from, Hi: partition.Max}, "$greater": {Lo: to, Hi: partition.Max},
+		"$less": {Lo: partition.Min, Hi: equal.Lo}, "$less_or_equal": {Lo: partition.Min, Hi: equal.Hi},
+		"$greater": {Lo: equal.Hi, Hi: partition.Max}, "$greater_or_equal": {Lo: equal.Lo, Hi: partition.Max},
+		"$equal": equal,
 	}[operator]
-	doubtful := slices.Concat(o.stepsBackNear(from), o.stepsBackNear(to))
-	return partition.Of(append(doubtful, r)...), len(doubtful) == 0
+	exact = true
+	for _, f := range slices.Backward(o.curves) {
+		var tight bool
+		r, tight = f.Solve(r)
+		exact = exact && tight
+	}
+	return partition.Of(r), exact
 }
 
-func (o operand) signAgainst(constant value.Value) func(int64) int {
-	return func(point int64) int {
-		if o.format != "" {
-			return strings.Compare(civil.Format(o.format, civil.Moment{Reading: o.at(point)}, schema.Date), value.Text(constant))
+// daysSpelled returns the days that a format spells as a text: an empty range, at its place in the order, if none.
+func daysSpelled(format, text string) partition.Range {
+	// Years of fewer than four digits do not sort as text. They share the out-of-range partition.
+	first := int64(value.DateOf(time.Date(1001, time.January, 1, 0, 0, 0, 0, time.UTC)))
+	from := func(order int) int64 {
+		i := sort.Search(int(value.MaxDate-first+1), func(i int) bool {
+			day := civil.Moment{Reading: (first + int64(i)) * civil.Day}
+			return strings.Compare(civil.Format(format, day, schema.Date), text) >= order
+		})
+		if i == 0 {
+			return partition.Min
 		}
-		return value.Compare(value.Int(o.at(point)), value.Int(position(constant)))
+		return first + int64(i)
 	}
-}
-
-// first finds by bisection the first point that passes a test which no later point fails.
-func (o operand) first(passes func(int64) bool) int64 {
-	lo, hi := int64(partition.Min), int64(partition.Max)
-	switch {
-	case o.kind == schema.Date:
-		lo, hi = value.MinDate, value.MaxDate
-	case o.format != "": // years of fewer than four digits do not sort as text; they share the out-of-range partition
-		lo, hi = time.Date(1001, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMicro(), value.MaxMicros-civil.Day
-	case o.kind != schema.Int64:
-		lo, hi = value.MinMicros, value.MaxMicros
-	}
-	switch {
-	case passes(lo):
-		return partition.Min
-	case !passes(hi):
-		return partition.Max
-	}
-	for uint64(hi-lo) > 1 {
-		if middle := lo + int64(uint64(hi-lo)/2); passes(middle) {
-			hi = middle
-		} else {
-			lo = middle
-		}
-	}
-	return hi
-}
-
-// stepsBackNear returns the surroundings of a point if the operand is not monotone there, as when
-// clocks go back across midnight.
-func (o operand) stepsBackNear(point int64) []partition.Range {
-	if !civil.Valid(point) {
-		return nil
-	}
-	for _, zone := range o.zones {
-		for _, shift := range civil.Shifts(zone, point-2*civil.Day, point+2*civil.Day) {
-			if o.at(shift.Instant-1) > o.at(shift.Instant) {
-				return []partition.Range{{Lo: point - 2*civil.Day, Hi: point + 2*civil.Day}}
-			}
-		}
-	}
-	return nil
+	return partition.Range{Lo: from(0), Hi: from(1)}
 }

@@ -7,6 +7,7 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -133,7 +134,7 @@ func (b bounder) judge(call *sqltree.Call, left sqltree.Expr, others []sqltree.E
 	if slices.ContainsFunc(others, hasParameter) {
 		bound.Evidence = weaker(bound.Evidence, Reported)
 	}
-	if constants, known := b.evaluateAll(others); known && o.at != nil {
+	if constants, known := b.evaluateAll(others); known && !o.unknown {
 		bound.Values, bound.Exact = solve(o, constants)
 	}
 	return bound
@@ -159,7 +160,7 @@ func (b bounder) notConstant(e sqltree.Expr, at sqltree.Span) Bound {
 		bound := unbounded(Assumed, "whether BigQuery skips partitions by a subquery of constants is not known", at)
 		bound.Verdict, bound.Filtered = Unknown, true
 		return bound
-	case sqltree.Volatile(e):
+	case props.Volatile(e):
 		return unbounded(Assumed, "the partition column is compared with a value that is not constant", at)
 	}
 	bound := unbounded(Documented, "the partition column is compared with another column", at)
@@ -192,7 +193,7 @@ func anyColumn(e sqltree.Expr, test func(*sqltree.Column) bool) bool {
 
 // isConstant reports whether BigQuery knows the value of e before it reads any table.
 func isConstant(e sqltree.Expr) bool {
-	return !sqltree.HasSubquery(e) && !sqltree.Volatile(e) && !anyColumn(e, func(*sqltree.Column) bool { return true })
+	return !sqltree.HasSubquery(e) && !props.Volatile(e) && !anyColumn(e, func(*sqltree.Column) bool { return true })
 }
 
 func hasParameter(e sqltree.Expr) bool {
@@ -260,7 +261,8 @@ func onlyAbout(column *sqltree.Column, e sqltree.Expr) sqltree.Expr {
 		}
 		return connect(call.Name, call.Name == "$and", parts)
 	}
-	if sqltree.HasSubquery(e) || sqltree.Volatile(e) || anyColumn(e, func(c *sqltree.Column) bool { return c != column }) {
+	other := func(c *sqltree.Column) bool { return c != column }
+	if sqltree.HasSubquery(e) || props.Volatile(e) || anyColumn(e, other) {
 		return truth(true)
 	}
 	return e

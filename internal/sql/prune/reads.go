@@ -224,7 +224,7 @@ func isNull(e sqltree.Expr, columns []*sqltree.Column) bool {
 	case *sqltree.Cast:
 		return isNull(e.Arg, columns)
 	case *sqltree.Call:
-		_, strict := monotones[e.Name]
+		_, strict := seenThrough[e.Name]
 		return strict && slices.ContainsFunc(e.Args, func(arg sqltree.Expr) bool { return isNull(arg, columns) })
 	}
 	return false

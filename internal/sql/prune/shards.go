@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tidemark/internal/bq/partition"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -23,7 +24,7 @@ func (b bounder) suffixCondition(e sqltree.Expr) Bound {
 		return unbounded(Documented, "no filter on _TABLE_SUFFIX reaches the wildcard", sqltree.Span{})
 	case b.readsOtherColumns(e):
 		return unbounded(Documented, "_TABLE_SUFFIX is compared with another column", e.Span())
-	case call == nil || sqltree.HasSubquery(e) || sqltree.Volatile(e):
+	case call == nil || sqltree.HasSubquery(e) || props.Volatile(e):
 		return b.notConstant(e, e.Span())
 	case call.Name == "$not" || call.Name == "$not_equal":
 		return unbounded(Assumed, "a negation excludes too few shards to count as a bound", e.Span())

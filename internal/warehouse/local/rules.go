@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -153,7 +154,7 @@ func checkMaterialized(n *sqltree.CreateTable) error {
 		case *sqltree.Window:
 			what = "window functions"
 		case *sqltree.Call:
-			if strings.HasPrefix(node.Name, "current_") || node.Name == "rand" || node.Name == "generate_uuid" {
+			if varies := props.FunctionVaries(node.Name); varies == props.ByClock || varies == props.ByCall {
 				what = strings.ToUpper(node.Name) + ", which is not deterministic"
 			}
 		}

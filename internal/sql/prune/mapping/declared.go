@@ -6,6 +6,7 @@ import (
 
 	"tidemark/internal/bq/civil"
 	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/props"
 )
 
 // Declared is the map by which the output's value v needs the input's from v - before to v + after. Both are
@@ -15,9 +16,9 @@ func Declared(output, input schema.Kind, before, after int64) *Map {
 	if output == schema.Int64 {
 		return &Map{axis: new(axis).widened(before, after)}
 	}
-	instants := new(axis).argument(conversion(schema.Datetime, output, time.UTC))
+	instants := new(axis).argument(props.Conversion(schema.Datetime, output, time.UTC))
 	return &Map{
-		axis:     instants.widened(before, after).result(conversion(schema.Datetime, input, time.UTC)),
+		axis:     instants.widened(before, after).result(props.Conversion(schema.Datetime, input, time.UTC)),
 		spelling: spelling{parse: finalDate},
 	}
 }
@@ -26,5 +27,5 @@ var finalDigits = regexp.MustCompile(`\d{8}$`)
 
 func finalDate(suffix string) (int64, bool) {
 	reading, err := civil.ParseFormat("%Y%m%d", finalDigits.FindString(suffix), schema.Date, time.UTC)
-	return pointOf(schema.Date, reading), err == nil
+	return props.PointOf(schema.Date, reading), err == nil
 }

@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -192,7 +193,7 @@ func (d *deriver) land(n *sqltree.TableScan, in demands) {
 			return want, false
 		}
 		if ref.Column.Name == sqltree.PartitionDate && table.Kind != catalog.Wildcard {
-			want.axis = want.axis.argument(conversion(schema.Timestamp, schema.Date, time.UTC))
+			want.axis = want.axis.argument(props.Conversion(schema.Timestamp, schema.Date, time.UTC))
 			return want, true
 		}
 		return want, strings.EqualFold(ref.Column.Name, key)

@@ -11,6 +11,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/partition"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -80,10 +81,10 @@ func (a *axis) then(down, up func(partition.Set) partition.Set) *axis {
 }
 
 // argument is the axis of x, where a is that of f(x).
-func (a *axis) argument(f curve) *axis { return a.then(f.preimage, f.image) }
+func (a *axis) argument(f props.Curve) *axis { return a.then(f.Preimage, f.Image) }
 
 // result is the axis of f(x), where a is that of x.
-func (a *axis) result(f curve) *axis { return a.then(f.image, f.preimage) }
+func (a *axis) result(f props.Curve) *axis { return a.then(f.Image, f.Preimage) }
 
 // widened also needs the values from before below to after above each that a does.
 func (a *axis) widened(before, after int64) *axis {

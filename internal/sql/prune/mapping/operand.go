@@ -7,12 +7,13 @@ import (
 	"tidemark/internal/bq/civil"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
 // operand is an expression taken apart: curves applied to a spelling of a base that cannot be followed further.
 type operand struct {
-	curves   []curve // outermost first
+	curves   []props.Curve // outermost first
 	spelling spelling
 	base     sqltree.Expr
 	key      string // the same for operands that do the same to their bases
@@ -21,7 +22,7 @@ type operand struct {
 // follow takes an expression apart, through the projections that define its columns.
 func (d *deriver) follow(e sqltree.Expr) (o operand) {
 	for {
-		var c call
+		var c props.Call
 		var arg sqltree.Expr
 		switch n := e.(type) {
 		case *sqltree.ColumnRef:
@@ -51,20 +52,20 @@ func (d *deriver) follow(e sqltree.Expr) (o operand) {
 }
 
 // extend adds an inner call to the operand, and reports whether it could.
-func (o *operand) extend(c call) bool {
-	key := fmt.Sprint(c.name, c.input, c.result, c.position, c.constants, ";")
-	if c.name == "cast" && c.input == c.result {
+func (o *operand) extend(c props.Call) bool {
+	key := fmt.Sprint(c.Name, c.Input, c.Result, c.Position, c.Constants, ";")
+	if c.Name == "cast" && c.Input == c.Result {
 		return true
 	}
-	if c.input == schema.String {
-		s, ok := c.spelling()
+	if c.Input == schema.String {
+		s, ok := spellingOf(c)
 		if ok {
 			s.key = key
 			o.spelling, o.key = o.spelling.of(s), o.key+key
 		}
 		return ok
 	}
-	f, ok := c.curve()
+	f, ok := c.Curve()
 	if ok {
 		o.curves, o.key = append(o.curves, f), o.key+key
 	}
@@ -72,16 +73,16 @@ func (o *operand) extend(c call) bool {
 }
 
 // call separates the one argument that varies from the constants. It returns no argument unless exactly one does.
-func (d *deriver) call(name string, e sqltree.Expr, args ...sqltree.Expr) (c call, varying sqltree.Expr) {
-	c = call{name: name, result: e.Type().Kind, defaultZone: d.Zone}
+func (d *deriver) call(name string, e sqltree.Expr, args ...sqltree.Expr) (c props.Call, varying sqltree.Expr) {
+	c = props.Call{Name: name, Result: e.Type().Kind, DefaultZone: d.Zone}
 	for i, arg := range args {
 		switch v := d.constant(arg); {
 		case v != nil:
-			c.constants = append(c.constants, v)
+			c.Constants = append(c.Constants, v)
 		case varying != nil:
 			return c, nil
 		default:
-			c.input, c.position, varying = arg.Type().Kind, i, arg
+			c.Input, c.Position, varying = arg.Type().Kind, i, arg
 		}
 	}
 	return c, varying
@@ -99,7 +100,7 @@ func (d *deriver) constant(e sqltree.Expr) value.Value {
 			break
 		}
 		if n, ok := d.constant(e.Args[0]).(value.Int); ok {
-			return interval(int64(n), civil.Part(value.Text(d.constant(e.Args[1]))))
+			return props.IntervalOf(int64(n), civil.Part(value.Text(d.constant(e.Args[1]))))
 		}
 	}
 	return nil

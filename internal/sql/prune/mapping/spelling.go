@@ -10,6 +10,7 @@ import (
 	"tidemark/internal/bq/civil"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 )
 
 // spelling is how a text, such as a shard's suffix, is read as a value. Texts have no order that
@@ -35,56 +36,57 @@ func (s spelling) of(inner spelling) spelling {
 	return spelling{s.key + inner.key, slices.Concat(s.edits, inner.edits), s.parse}
 }
 
-// spelling returns a call on a text as a spelling, if it is one.
-func (c call) spelling() (s spelling, ok bool) {
-	if c.result == schema.String {
-		edit := c.edit()
+// spellingOf returns a call on a text as a spelling, if it is one.
+func spellingOf(c props.Call) (s spelling, ok bool) {
+	if c.Result == schema.String {
+		edit := editOf(c)
 		return spelling{edits: []func(string) string{edit}}, edit != nil
 	}
 	zone := time.UTC
-	if c.result == schema.Timestamp {
-		zone = c.zone(1)
+	if c.Result == schema.Timestamp {
+		zone = c.Zone(1)
 	}
-	parse := func(text string) (int64, error) { return civil.ParseFormat(c.text(0), text, c.result, zone) }
+	parse := func(text string) (int64, error) { return civil.ParseFormat(c.Text(0), text, c.Result, zone) }
 	switch {
-	case strings.HasPrefix(c.name, "parse_") && temporal(c.result) && c.position == 1 && zone != nil:
-	case c.name == "cast" && c.result == schema.Int64:
+	case strings.HasPrefix(c.Name, "parse_") && props.Temporal(c.Result) && c.Position == 1 && zone != nil:
+	case c.Name == "cast" && c.Result == schema.Int64:
 		parse = func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
 	default:
 		return s, false
 	}
 	return spelling{parse: func(text string) (int64, bool) {
 		reading, err := parse(text)
-		return pointOf(c.result, reading), err == nil
+		return props.PointOf(c.Result, reading), err == nil
 	}}, true
 }
 
-// edit returns a function from text to text, or nil. Where SQL gives NULL it gives an empty text, which spells no value either.
-func (c call) edit() func(string) string {
+// editOf returns a function from text to text, or nil. Where SQL gives NULL it gives an empty text, which spells
+// no value either.
+func editOf(c props.Call) func(string) string {
 	number := func(i int) int {
 		const long = 1 << 20
-		if i >= len(c.constants) {
+		if i >= len(c.Constants) {
 			return long
 		}
-		n, _ := c.constants[i].(value.Int)
+		n, _ := c.Constants[i].(value.Int)
 		return int(min(max(n, -long), long))
 	}
 	switch {
-	case c.name == "concat" && len(c.constants) == 1 && c.position == 0:
-		return func(s string) string { return s + c.text(0) }
-	case c.name == "concat" && len(c.constants) == 1:
-		return func(s string) string { return c.text(0) + s }
-	case c.position > 0:
-	case c.name == "replace" && c.text(0) != "":
-		return func(s string) string { return strings.ReplaceAll(s, c.text(0), c.text(1)) }
-	case c.name == "left":
+	case c.Name == "concat" && len(c.Constants) == 1 && c.Position == 0:
+		return func(s string) string { return s + c.Text(0) }
+	case c.Name == "concat" && len(c.Constants) == 1:
+		return func(s string) string { return c.Text(0) + s }
+	case c.Position > 0:
+	case c.Name == "replace" && c.Text(0) != "":
+		return func(s string) string { return strings.ReplaceAll(s, c.Text(0), c.Text(1)) }
+	case c.Name == "left":
 		return func(s string) string { return substring(s, 1, number(0)) }
-	case c.name == "right":
+	case c.Name == "right":
 		return func(s string) string { return substring(s, -number(0), number(0)) }
-	case c.name == "substr", c.name == "substring":
+	case c.Name == "substr", c.Name == "substring":
 		return func(s string) string { return substring(s, number(0), number(1)) }
-	case c.name == "regexp_extract" && len(c.constants) == 1:
-		if pattern, err := regexp.Compile(c.text(0)); err == nil {
+	case c.Name == "regexp_extract" && len(c.Constants) == 1:
+		if pattern, err := regexp.Compile(c.Text(0)); err == nil {
 			return func(s string) string { return lastGroup(pattern.FindStringSubmatch(s)) }
 		}
 	}

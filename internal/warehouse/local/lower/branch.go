@@ -5,6 +5,7 @@ import (
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/function"
 )
@@ -56,7 +57,7 @@ func (l *Lowerer) arguments(n *sqltree.Call) []function.Arg {
 func (l *Lowerer) conditionalArg(arg, condition sqltree.Expr) function.Arg {
 	defer func(outer branch) { l.branch = outer }(l.branch)
 	l.branch.conditional = true
-	if !l.fitsLambda(condition) || sqltree.Volatile(condition) {
+	if !l.fitsLambda(condition) || props.Volatile(condition) {
 		l.branch.inexact = true
 		return l.arg(arg)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local/dialect"
@@ -75,7 +76,7 @@ func (l *Lowerer) Constant(e sqltree.Expr) (value.Value, bool) {
 func (l *Lowerer) arg(e sqltree.Expr) function.Arg {
 	arg := function.Arg{SQL: l.Expr(e), Type: e.Type()}
 	arg.Value, arg.Const = l.Constant(e)
-	arg.Cheap = len(arg.SQL) <= maxCheapSQL && !sqltree.HasSubquery(e) && !sqltree.Volatile(e)
+	arg.Cheap = len(arg.SQL) <= maxCheapSQL && !sqltree.HasSubquery(e) && !props.Volatile(e)
 	return arg
 }
 

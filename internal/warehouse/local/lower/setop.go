@@ -3,6 +3,7 @@ package lower
 import (
 	"strings"
 
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -51,7 +52,7 @@ func singleRow(scan sqltree.Scan) (map[*sqltree.Column]sqltree.Expr, bool) {
 	}
 	defined, ok := singleRow(project.Input)
 	for _, c := range project.Computed {
-		if !ok || sqltree.HasSubquery(c.Expr) || sqltree.Volatile(c.Expr) {
+		if !ok || sqltree.HasSubquery(c.Expr) || props.Volatile(c.Expr) {
 			return nil, false
 		}
 		// Substituting into anything but a coercion could double the expression with each layer.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tidemark/internal/bq/schema"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 	"tidemark/internal/warehouse/local/dialect"
 )
@@ -86,7 +87,7 @@ func (l *Lowerer) overOneArray(scan sqltree.Scan) bool {
 		input = n.Input
 	case *sqltree.Project:
 		input = n.Input
-		if sqltree.Volatile(n) {
+		if props.Volatile(n) {
 			return false
 		}
 	case *sqltree.Sort:

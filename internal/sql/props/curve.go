@@ -1,4 +1,4 @@
-package mapping
+package props
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 	"tidemark/internal/bq/value"
 )
 
-// curve is a function of one value that is NULL only for NULL and never falls, except where clocks change.
-type curve struct {
+// Curve is a function of one value that is NULL only for NULL and never falls, except where clocks change.
+type Curve struct {
 	input schema.Kind
 	at    func(point int64) int64
 	// breaks lists, in order, the points in a range at which the function may step back. It may be nil.
@@ -21,7 +21,7 @@ type curve struct {
 const reach = 3 * civil.Day
 
 // domain returns the first and last point that the argument can have.
-func (f curve) domain() (first, last int64) {
+func (f Curve) domain() (first, last int64) {
 	switch f.input {
 	case schema.Int64:
 		return partition.Min, partition.Max - 1
@@ -31,15 +31,15 @@ func (f curve) domain() (first, last int64) {
 	return value.MinMicros, value.MaxMicros
 }
 
-func (f curve) breaksIn(from, to int64) []int64 {
+func (f Curve) breaksIn(from, to int64) []int64 {
 	if f.breaks == nil {
 		return nil
 	}
 	return slices.DeleteFunc(f.breaks(from, to), func(b int64) bool { return b <= from || b > to })
 }
 
-// image holds every value that the function has on a set.
-func (f curve) image(s partition.Set) partition.Set {
+// Image holds every value that the function has on a set.
+func (f Curve) Image(s partition.Set) partition.Set {
 	first, last := f.domain()
 	return s.Map(func(r partition.Range) partition.Range {
 		from, to := min(max(r.Lo, first), last), max(min(r.Hi-1, last), first)
@@ -60,17 +60,24 @@ func (f curve) image(s partition.Set) partition.Set {
 	})
 }
 
-// preimage holds every point at which the function has a value in a set.
-func (f curve) preimage(s partition.Set) partition.Set {
+// Preimage holds every point at which the function has a value in a set.
+func (f Curve) Preimage(s partition.Set) partition.Set {
 	return s.Map(func(r partition.Range) partition.Range {
-		lo, _ := f.crossing(r.Lo)
-		_, hi := f.crossing(r.Hi)
-		return partition.Range{Lo: lo, Hi: hi}
+		points, _ := f.Solve(r)
+		return points
 	})
 }
 
+// Solve returns the points at which the function has a value in a range. Unless exact is set, there are others
+// among them, as when clocks go back across midnight.
+func (f Curve) Solve(r partition.Range) (points partition.Range, exact bool) {
+	lo, inside := f.crossing(r.Lo)
+	beyond, hi := f.crossing(r.Hi)
+	return partition.Range{Lo: lo, Hi: hi}, lo == inside && beyond == hi
+}
+
 // crossing returns the first point at which the function reaches y, and the one from which it stays there or above.
-func (f curve) crossing(y int64) (reaches, stays int64) {
+func (f Curve) crossing(y int64) (reaches, stays int64) {
 	first, last := f.domain()
 	switch {
 	case y == partition.Max || f.at(last) < y:
@@ -99,7 +106,7 @@ func (f curve) crossing(y int64) (reaches, stays int64) {
 }
 
 // search bisects [lo, hi) for the first point at which the function is at least y, and returns hi if there is none.
-func (f curve) search(lo, hi, y int64) int64 {
+func (f Curve) search(lo, hi, y int64) int64 {
 	for lo < hi {
 		if middle := lo + int64(uint64(hi-lo)/2); f.at(middle) >= y {
 			hi = middle
