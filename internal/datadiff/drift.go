@@ -92,10 +92,8 @@ func Keep(result warehouse.Result, keep func(name string) bool) warehouse.Result
 }
 
 func otherCells(names []string, want, got row) (cells []string) {
-	for c, name := range names {
-		if want[c] != got[c] {
-			cells = append(cells, name+": "+want[c])
-		}
+	for _, c := range differing(want, got) {
+		cells = append(cells, names[c]+": "+want[c])
 	}
 	return cells
 }

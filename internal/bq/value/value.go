@@ -159,6 +159,9 @@ func Compare(a, b Value) int {
 	}
 }
 
+// CompareRows orders rows that have the same columns.
+func CompareRows(a, b []Value) int { return slices.CompareFunc(a, b, Compare) }
+
 func compareBools(a, b bool) int {
 	switch {
 	case a == b:

@@ -179,7 +179,7 @@ func (p *replay) read(s *source) ([]fact, error) {
 			<= (SELECT DIV(%d, COUNT(*)) FROM days)`, maxRows)
 	}
 	result, err := tableio.Exec(p.ctx, p.Warehouse, sql)
-	slices.SortFunc(result.Rows, func(a, b []value.Value) int { return value.Compare(value.Struct(a), value.Struct(b)) })
+	slices.SortFunc(result.Rows, value.CompareRows)
 	facts := make([]fact, len(result.Rows))
 	for i, row := range result.Rows {
 		facts[i] = fact{source: s, suffix: value.Text(row[1]), row: row[2:]}

@@ -247,13 +247,10 @@ func (p *replay) repeatsKey(rows warehouse.Result) bool {
 	if inc == nil || len(inc.UniqueKey) == 0 {
 		return false
 	}
-	keys := datadiff.Keep(rows, func(name string) bool {
+	return datadiff.Repeats(datadiff.Keep(rows, func(name string) bool {
 		return slices.ContainsFunc(inc.UniqueKey, func(key string) bool {
 			column, _, _ := strings.Cut(key, ".")
 			return strings.EqualFold(strings.Trim(column, "`"), name)
 		})
-	}).Rows
-	compare := func(a, b []value.Value) int { return value.Compare(value.Struct(a), value.Struct(b)) }
-	slices.SortFunc(keys, compare)
-	return len(slices.CompactFunc(keys, func(a, b []value.Value) bool { return compare(a, b) == 0 })) < len(rows.Rows)
+	}))
 }

@@ -89,7 +89,7 @@ func (u *updates) replace(f literal.Field, text string) error {
 
 // rewriteRows makes an expectation that of the given rows, in the form that it has if that can hold them.
 func (p *player) rewriteRows(f literal.Field, got warehouse.Result) error {
-	slices.SortFunc(got.Rows, func(a, b []value.Value) int { return value.Compare(value.Struct(a), value.Struct(b)) })
+	slices.SortFunc(got.Rows, value.CompareRows)
 	switch {
 	case f.Key == "rows" || !fitsCSV(got) || f.Key == "file" && !strings.EqualFold(path.Ext(f.Text), ".csv"):
 		return p.updates.replace(f, rowsKey(got))

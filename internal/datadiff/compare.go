@@ -1,4 +1,5 @@
-// Package datadiff says how two sets of rows differ.
+// Package datadiff says how two sets of rows differ. There is one comparison, which Describe words
+// for a test and Between for a table that should equal its full refresh.
 package datadiff
 
 import (
@@ -9,57 +10,16 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
-	"tidemark/internal/diag/english"
 	"tidemark/internal/warehouse"
 )
-
-// shownRows is how many differing rows are spelled out. All are compared.
-const shownRows = 10
 
 // row holds the canonical text of each cell, in the order of the expected columns.
 type row []string
 
-// Describe says how got differs from want. Columns are matched by name, in any order and letter case.
-func Describe(want, got warehouse.Result, ordered bool) []string {
-	if len(want.Rows) == 0 && len(got.Rows) == 0 {
-		return nil // an empty result is commonly written as SELECT 1 LIMIT 0
-	}
-	if len(want.Rows) > 0 {
-		if differences := compareColumns(want.Columns, got.Columns); differences != nil {
-			return differences
-		}
-	} else {
-		want.Columns = got.Columns
-	}
-	names := want.Columns.Names()
-	missing, extra := unmatched(canonicalRows(want, names), canonicalRows(got, names), ordered)
-
-	var differences []string
-	if len(want.Rows) != len(got.Rows) {
-		differences = append(differences, fmt.Sprintf("expected %s, got %d", english.Count(len(want.Rows), "row"), len(got.Rows)))
-	}
-	total := max(len(missing), len(extra))
-	for i := range min(total, shownRows) {
-		if i >= len(missing) {
-			differences = append(differences, "unexpected row: "+spell(names, extra[0].row))
-			extra = extra[1:]
-			continue
-		}
-		if len(extra) == 0 {
-			differences = append(differences, fmt.Sprintf("row %d is missing: %s", missing[i].index, spell(names, missing[i].row)))
-			continue
-		}
-		nearest := 0
-		if !ordered {
-			nearest = mostAlike(missing[i].row, extra)
-		}
-		differences = append(differences, compareCells(names, missing[i], extra[nearest].row)...)
-		extra = slices.Delete(extra, nearest, nearest+1)
-	}
-	if total > shownRows {
-		differences = append(differences, fmt.Sprintf("and %d more", total-shownRows))
-	}
-	return differences
+// numbered is a row with its place in its result, from 0.
+type numbered struct {
+	index int
+	row   row
 }
 
 func compareColumns(want, got schema.Schema) (differences []string) {
@@ -70,19 +30,14 @@ func compareColumns(want, got schema.Schema) (differences []string) {
 	}
 	for _, column := range got {
 		if want.Index(column.Name) < 0 {
-			differences = append(differences, fmt.Sprintf("column %s is in the query, but is not expected", column.Name))
+			differences = append(differences,
+				fmt.Sprintf("column %s is in the query, but is not expected", column.Name))
 		}
 	}
 	if differences == nil && len(want) != len(got) {
 		return []string{fmt.Sprintf("expected %d columns, got %d: a name is used twice", len(want), len(got))}
 	}
 	return differences
-}
-
-// numbered is a row with its place in its result, from 0.
-type numbered struct {
-	index int
-	row   row
 }
 
 // unmatched returns the rows of each side that have no equal on the other: at the same place if ordered, else anywhere.
@@ -110,37 +65,32 @@ func unmatched(want, got []row, ordered bool) (missing, extra []numbered) {
 	return without(want, got), without(got, want)
 }
 
+// mostAlike returns the place of the first candidate that differs from want in the fewest columns.
 func mostAlike(want row, candidates []numbered) int {
-	best, bestScore := 0, -1
+	best, fewest := 0, len(want)+1
 	for i, candidate := range candidates {
-		score := 0
-		for c, cell := range want {
-			if cell == candidate.row[c] {
-				score++
-			}
-		}
-		if score > bestScore {
-			best, bestScore = i, score
+		if n := len(differing(want, candidate.row)); n < fewest {
+			best, fewest = i, n
 		}
 	}
 	return best
 }
 
-func compareCells(names []string, want numbered, got row) (differences []string) {
-	for c, name := range names {
-		if want.row[c] != got[c] {
-			differences = append(differences, fmt.Sprintf("row %d, column %s: expected %s, got %s", want.index, name, want.row[c], got[c]))
+// differing lists the columns in which two rows differ.
+func differing(a, b row) (columns []int) {
+	for c := range a {
+		if a[c] != b[c] {
+			columns = append(columns, c)
 		}
 	}
-	return differences
+	return columns
 }
 
-func spell(names []string, r row) string {
-	cells := make([]string, len(names))
-	for i, name := range names {
-		cells[i] = name + ": " + r[i]
-	}
-	return "{" + strings.Join(cells, ", ") + "}"
+// Repeats reports whether a result holds some row twice.
+func Repeats(result warehouse.Result) bool {
+	rows := canonicalRows(result, result.Columns.Names())
+	slices.SortFunc(rows, slices.Compare)
+	return len(slices.CompactFunc(rows, slices.Equal)) < len(result.Rows)
 }
 
 func canonicalRows(result warehouse.Result, names []string) []row {
