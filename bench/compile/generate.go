@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"tidemark/bench/lab"
 )
 
 const (
@@ -30,16 +30,7 @@ func generate(dir string, models int) error {
 		files[fmt.Sprintf("definitions/area_%d/%s.sqlx", i/100, name)] = model(i, names[random.IntN(len(names))], names[random.IntN(len(names))])
 		names = append(names, name)
 	}
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
+	return lab.WriteFiles(dir, files)
 }
 
 func model(i int, left, right string) string {

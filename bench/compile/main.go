@@ -15,7 +15,8 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
-	"time"
+
+	"tidemark/bench/lab"
 )
 
 const rounds = 7
@@ -31,64 +32,48 @@ func main() {
 	if *write != "" {
 		err = generate(*write, *models)
 	} else {
-		err = compare(*tidemark, *models)
+		err = lab.InTempDir(func(dir string) error { return compare(*tidemark, dir, *models) })
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-// cost is the least time and the most memory over the rounds.
-type cost struct {
-	models int
-	time   time.Duration
-	bytes  int64
-}
-
-func compare(tidemark string, models int) error {
-	scratch, err := os.MkdirTemp("", "tidemark-bench-")
+func compare(tidemark, scratch string, models int) error {
+	sizes := []int{models / 10, models}
+	steps, memory := make([]lab.Step, len(sizes)), make([]int64, len(sizes))
+	for i, size := range sizes {
+		dir := filepath.Join(scratch, strconv.Itoa(size))
+		if err := generate(dir, size); err != nil {
+			return err
+		}
+		steps[i] = lab.Step{Name: "tidemark compile", Do: func() error {
+			cmd := exec.Command(tidemark, "compile", dir, "--json")
+			cmd.Stderr = os.Stderr
+			if err := cmd.Run(); err != nil {
+				return err
+			}
+			memory[i] = max(memory[i], peakMemory(cmd.ProcessState))
+			return nil
+		}}
+	}
+	best, err := lab.Race(rounds, steps...)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-
-	costs := []*cost{{models: models / 10}, {models: models}}
-	for round := range rounds {
-		// The sizes take turns, so that a busy moment does not fall on one alone.
-		for _, c := range costs {
-			dir := filepath.Join(scratch, strconv.Itoa(c.models))
-			if round == 0 {
-				if err := generate(dir, c.models); err != nil {
-					return err
-				}
-			}
-			if err := c.measure(exec.Command(tidemark, "compile", dir, "--json")); err != nil {
-				return err
-			}
-		}
+	for i, size := range sizes {
+		fmt.Printf("%6d models  %6.3f s  %4d MB\n", size, best[i].Seconds(), memory[i]/1e6)
 	}
-	for _, c := range costs {
-		fmt.Printf("%6d models  %6.3f s  %4d MB\n", c.models, c.time.Seconds(), c.bytes/1e6)
-	}
-	fmt.Printf("ten times the models take %.1f times as long\n", costs[1].time.Seconds()/costs[0].time.Seconds())
+	fmt.Printf("ten times the models take %.1f times as long\n", best[1].Seconds()/best[0].Seconds())
 	return nil
 }
 
-func (c *cost) measure(cmd *exec.Cmd) error {
-	cmd.Stderr = os.Stderr
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%v: %w", cmd, err)
+func peakMemory(process *os.ProcessState) (bytes int64) {
+	if usage, ok := process.SysUsage().(*syscall.Rusage); ok {
+		bytes = usage.Maxrss
 	}
-	if elapsed := time.Since(start); c.time == 0 || elapsed < c.time {
-		c.time = elapsed
+	if runtime.GOOS != "darwin" { // which alone counts bytes, not kibibytes
+		bytes *= 1024
 	}
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		peak := usage.Maxrss
-		if runtime.GOOS != "darwin" { // which alone counts bytes, not kibibytes
-			peak *= 1024
-		}
-		c.bytes = max(c.bytes, peak)
-	}
-	return nil
+	return bytes
 }

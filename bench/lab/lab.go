@@ -1,4 +1,4 @@
-// Package lab runs the tidemark binary on a project in a temporary folder, for the benchmarks that count bytes.
+// Package lab is what the benchmarks share: projects in temporary folders, and the timing of steps.
 package lab
 
 import (
@@ -28,13 +28,34 @@ func With(binary string, files fs.FS, do func(*Project)) error {
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "tidemark-bench")
+	return InTempDir(func(dir string) error {
+		p := &Project{binary: binary, dir: dir, err: os.CopyFS(dir, files)}
+		do(p)
+		return p.err
+	})
+}
+
+// InTempDir calls do with an empty folder, which it then removes.
+func InTempDir(do func(dir string) error) error {
+	dir, err := os.MkdirTemp("", "tidemark-bench-")
 	if err != nil {
 		return err
 	}
-	p := &Project{binary: binary, dir: dir, err: os.CopyFS(dir, files)}
-	do(p)
-	return errors.Join(p.err, os.RemoveAll(dir))
+	return errors.Join(do(dir), os.RemoveAll(dir))
+}
+
+// WriteFiles writes texts by their paths within a folder.
+func WriteFiles(dir string, files map[string]string) error {
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Fork calls do on a copy of the project and its warehouse.

@@ -11,12 +11,11 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
+	"tidemark/bench/lab"
 	"tidemark/bench/synthetic"
 	"tidemark/internal/ui/chromium"
 )
@@ -28,18 +27,19 @@ func main() {
 	keep := flag.String("keep", "", "a new folder in which to leave the project and its report.html")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := measure(*tidemark, *keep, *models, *rounds); err != nil {
+	measureIn := func(dir string) error { return measure(*tidemark, dir, *models, *rounds) }
+	var err error
+	if *keep != "" {
+		err = measureIn(*keep)
+	} else {
+		err = lab.InTempDir(measureIn)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func measure(tidemark, dir string, models, rounds int) (err error) {
-	if dir == "" {
-		if dir, err = os.MkdirTemp("", "tidemark-bench-"); err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-	}
+func measure(tidemark, dir string, models, rounds int) error {
 	page, err := filepath.Abs(filepath.Join(dir, "report.html"))
 	if err != nil {
 		return err
@@ -47,10 +47,9 @@ func measure(tidemark, dir string, models, rounds int) (err error) {
 	if err := synthetic.Write(dir, models); err != nil {
 		return err
 	}
-	best, err := race(rounds, []step{
-		{"check", exe(tidemark, "check", dir, "--offline", "--format", "json")},
-		{"report", exe(tidemark, "report", dir, "--offline", "--out", page)},
-	})
+	best, err := lab.RaceAndPrint(rounds,
+		lab.Command("check", tidemark, "check", dir, "--offline", "--format", "json"),
+		lab.Command("report", tidemark, "report", dir, "--offline", "--out", page))
 	if err != nil {
 		return err
 	}
@@ -76,46 +75,13 @@ func browse(page string, rounds int) error {
 			return err
 		}
 	}
-	_, err = race(rounds, []step{
-		{"open an empty tab", func() error { return chromedp.Do(ctx, chromedp.Navigate("about:blank")) }},
-		{"open the page", func() error { return errors.Join(chromedp.Do(ctx, chromedp.Navigate("file://"+page)), script("")()) }},
-		{"search", script(`search.value = "model_1"; search.dispatchEvent(new Event("input"))`)},
-		{"draw all models", script(`document.querySelector("div.switcher button:last-child").click()`)},
-		{"open a model", script(`results.querySelector("a").click()`)},
-	})
+	open := func(url string) error { return chromedp.Do(ctx, chromedp.Navigate(url)) }
+	_, err = lab.RaceAndPrint(rounds, []lab.Step{
+		{Name: "open an empty tab", Do: func() error { return open("about:blank") }},
+		{Name: "open the page", Do: func() error { return errors.Join(open("file://"+page), script("")()) }},
+		{Name: "search", Do: script(`search.value = "model_1"; search.dispatchEvent(new Event("input"))`)},
+		{Name: "draw all models", Do: script(`document.querySelector("div.switcher button:last-child").click()`)},
+		{Name: "open a model", Do: script(`results.querySelector("a").click()`)},
+	}...)
 	return err
-}
-
-type step struct {
-	name string
-	do   func() error
-}
-
-func exe(program string, args ...string) func() error {
-	return func() error {
-		if out, err := exec.Command(program, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%w\n%.2000s", err, out)
-		}
-		return nil
-	}
-}
-
-// race lets the steps take turns, so that a busy moment does not fall on one alone, and prints the best time of each.
-func race(rounds int, steps []step) ([]time.Duration, error) {
-	best := make([]time.Duration, len(steps))
-	for round := range rounds {
-		for i, s := range steps {
-			start := time.Now()
-			if err := s.do(); err != nil {
-				return nil, fmt.Errorf("%s: %w", s.name, err)
-			}
-			if elapsed := time.Since(start); round == 0 || elapsed < best[i] {
-				best[i] = elapsed
-			}
-		}
-	}
-	for i, s := range steps {
-		fmt.Printf("%-18s %6.2f s\n", s.name, best[i].Seconds())
-	}
-	return best, nil
 }

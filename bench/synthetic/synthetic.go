@@ -4,11 +4,9 @@ package synthetic
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
+	"tidemark/bench/lab"
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"
@@ -20,10 +18,8 @@ const sources = 20
 // Write writes a well-typed project with the schemas of its sources, the same every time. Each
 // model joins two earlier ones. Of ten models, two are incremental, three are tables and five are views.
 func Write(dir string, models int) error {
-	var project txtar.Archive
-	add := func(name, text string) {
-		project.Files = append(project.Files, txtar.File{Name: name, Data: []byte(text)})
-	}
+	files := map[string]string{}
+	add := func(name, text string) { files[name] = text }
 	var names []string
 	tables := schemafile.Tables{}
 	for i := range sources {
@@ -49,10 +45,7 @@ func Write(dir string, models int) error {
 	}
 	add(schemafile.Name, saved)
 	add("workflow_settings.yaml", "defaultProject: bench\ndefaultDataset: mart\ndefaultAssertionDataset: checks\ndefaultLocation: US\n")
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	return txtar.Write(&project, dir)
+	return lab.WriteFiles(dir, files)
 }
 
 func model(i int, left, right string) string {

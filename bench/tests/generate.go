@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"tidemark/bench/lab"
 )
 
 // shape is a kind of model with its expected rows. In both, $N stands for a number that is another in each test.
@@ -56,13 +56,5 @@ func generate(dir string, models int) error {
 		test := fmt.Sprintf("config { type: \"test\", dataset: %q }\n%s%s\n", name, s.inputs, s.expected)
 		files["definitions/"+name+"_test.sqlx"] = strings.ReplaceAll(test, "$N", fmt.Sprint(i))
 	}
-	if err := os.MkdirAll(filepath.Join(dir, "definitions"), 0o777); err != nil {
-		return err
-	}
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
+	return lab.WriteFiles(dir, files)
 }

@@ -10,10 +10,8 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"time"
+
+	"tidemark/bench/lab"
 )
 
 const rounds = 5
@@ -33,53 +31,23 @@ func main() {
 	case *dataform == "":
 		err = errors.New("-dataform is needed")
 	default:
-		err = compare(*tidemark, filepath.Join(*dataform, "node_modules", "@dataform"), *tests)
+		err = lab.InTempDir(func(dir string) error { return compare(*tidemark, *dataform, dir, *tests) })
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-// contender is a command with its best time.
-type contender struct {
-	name string
-	args []string
-	wall time.Duration
-}
-
-func compare(tidemark, packages string, tests int) error {
-	dir, err := os.MkdirTemp("", "tidemark-bench-")
+func compare(tidemark, dataform, dir string, tests int) error {
+	theirs, err := lab.DataformCompile(dataform, dir)
+	if err := errors.Join(err, generate(dir, tests)); err != nil {
+		return err
+	}
+	best, err := lab.RaceAndPrint(rounds, lab.Command("tidemark test", tidemark, "test", dir), theirs)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	// With its core installed, Dataform has nothing to download.
-	core := os.DirFS(filepath.Join(packages, "core"))
-	if err := errors.Join(generate(dir, tests), os.CopyFS(filepath.Join(dir, "node_modules", "@dataform", "core"), core)); err != nil {
-		return err
-	}
-	ours := &contender{name: "tidemark test", args: []string{tidemark, "test", dir}}
-	theirs := &contender{name: "dataform compile", args: []string{"node", filepath.Join(packages, "cli", "bundle.js"), "compile", dir, "--json"}}
-	for range rounds {
-		if err := errors.Join(ours.measure(), theirs.measure()); err != nil {
-			return err
-		}
-	}
-	for _, c := range []*contender{ours, theirs} {
-		fmt.Printf("%-17s %6.2f s\n", c.name, c.wall.Seconds())
-	}
-	fmt.Printf("%d unit tests take %.2f times as long as Dataform's compilation\n", tests, ours.wall.Seconds()/theirs.wall.Seconds())
-	return nil
-}
-
-func (c *contender) measure() error {
-	cmd := exec.Command(c.args[0], c.args[1:]...)
-	start := time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", c.name, err, out[max(len(out)-2000, 0):])
-	}
-	if wall := time.Since(start); c.wall == 0 || wall < c.wall {
-		c.wall = wall
-	}
+	ratio := best[0].Seconds() / best[1].Seconds()
+	fmt.Printf("%d unit tests take %.2f times as long as Dataform's compilation\n", tests, ratio)
 	return nil
 }
