@@ -42,6 +42,9 @@ type Type struct {
 // Type returns the type of a kind that has no parts.
 func (k Kind) Type() Type { return Type{Kind: k} }
 
+// IsNumber reports whether the kind is one of the four numeric ones.
+func (k Kind) IsNumber() bool { return k == Int64 || k == Float64 || k == Numeric || k == BigNumeric }
+
 // Width is the logical size in bytes of a value of this kind, or 0 if that depends on the value.
 func (k Kind) Width() int64 {
 	switch k {

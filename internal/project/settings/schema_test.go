@@ -13,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"tidemark/internal/golden"
 )
 
 const (
@@ -52,15 +54,6 @@ func (j judge) verdicts(text string) (bySchema, byReader error) {
 	return j.schema.Validate(document), byReader
 }
 
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
 type schemaNode struct {
 	Properties  map[string]schemaNode `json:"properties"`
 	Definitions map[string]schemaNode `json:"definitions"`
@@ -69,11 +62,11 @@ type schemaNode struct {
 
 func TestSchemaAndReferenceHaveTheReadersKeys(t *testing.T) {
 	var root schemaNode
-	if err := json.Unmarshal([]byte(readFile(t, schemaFile)), &root); err != nil {
+	if err := json.Unmarshal([]byte(golden.Read(t, schemaFile)), &root); err != nil {
 		t.Fatal(err)
 	}
 	root.Definitions[""] = root
-	reference := readFile(t, repository+"docs/settings.md")
+	reference := golden.Read(t, repository+"docs/settings.md")
 	for name, keys := range map[string][]string{
 		"": topKeys, "table": tableKeys, "source": sourceKeys, "archive": archiveKeys, "jobs": jobsKeys, "check": checkKeys,
 	} {
@@ -198,7 +191,7 @@ func TestSettingsInTheDocsAndExamplesAreValid(t *testing.T) {
 		paths, _ := filepath.Glob(repository + pattern)
 		found := 0
 		for _, path := range paths {
-			texts := []string{readFile(t, path)}
+			texts := []string{golden.Read(t, path)}
 			if page := texts[0]; strings.HasSuffix(path, ".md") {
 				texts = nil
 				for _, match := range block.FindAllStringSubmatch(page, -1) {

@@ -99,7 +99,7 @@ func (t *Table) line(cells []string) error {
 	for i, cell := range cells {
 		padding := strings.Repeat(" ", max(t.widths[i]-displaywidth.String(cell), 0))
 		switch {
-		case isNumber(t.columns[i].Type.Kind):
+		case t.columns[i].Type.Kind.IsNumber():
 			padded[i] = padding + cell
 		case i < len(cells)-1:
 			padded[i] = cell + padding
@@ -109,10 +109,6 @@ func (t *Table) line(cells []string) error {
 	}
 	_, err := t.out.WriteString(strings.Join(padded, "  ") + "\n")
 	return err
-}
-
-func isNumber(kind schema.Kind) bool {
-	return kind == schema.Int64 || kind == schema.Float64 || kind == schema.Numeric || kind == schema.BigNumeric
 }
 
 // cellText shows a value. Inside an array or a STRUCT, strings are quoted.

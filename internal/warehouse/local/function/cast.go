@@ -92,7 +92,7 @@ func convertScalar(v value.Value, from, to schema.Type, zone *time.Location) (va
 		return value.Int(1), nil
 	case v == value.Bool(false) && to.Kind == schema.Int64:
 		return value.Int(0), nil
-	case isNumber(from.Kind) && isNumber(to.Kind):
+	case from.Kind.IsNumber() && to.Kind.IsNumber():
 		if f, ok := v.(value.Float); ok && !finite(float64(f)) {
 			return nil, fmt.Errorf("Illegal conversion of non-finite floating point number to %s: %s", to, toString(v, from, zone))
 		}
@@ -105,10 +105,6 @@ func convertScalar(v value.Value, from, to schema.Type, zone *time.Location) (va
 		return convertTemporal(v, to.Kind, zone)
 	}
 	return nil, invalidCast(from, to)
-}
-
-func isNumber(kind schema.Kind) bool {
-	return kind == schema.Int64 || kind == schema.Float64 || kind == schema.Numeric || kind == schema.BigNumeric
 }
 
 // toString writes a scalar as CAST does.

@@ -40,7 +40,7 @@ func castWithFormat(c *Call, a args) (value.Value, error) {
 		return temporal(instant, to)
 	case isTemporal(from):
 		text, err = civil.FormatModel(format, moment(a[0], zone), from)
-	case isNumber(from):
+	case from.IsNumber():
 		text, err = printf.Model(format, a[0])
 	default:
 		err = fmt.Errorf("FORMAT is not allowed for cast from %s to %s", from, to)

@@ -227,7 +227,7 @@ func fromJSON(c *Call, a args, n *jsondoc.Node) (value.Value, error) {
 		return nil, err
 	case kind == schema.String && n.Kind == jsondoc.String, kind == schema.Bool && n.Kind == jsondoc.Boolean:
 		return Convert(value.String(n.Text), schema.String.Type(), c.Result, c.Zone)
-	case !isNumber(kind) || n.Kind != jsondoc.Number:
+	case !kind.IsNumber() || n.Kind != jsondoc.Number:
 		return nil, fmt.Errorf("The provided JSON input is not %s", map[schema.Kind]string{
 			schema.String: "a string", schema.Bool: "a boolean", schema.Int64: "an integer", schema.Float64: "a number",
 		}[kind])
