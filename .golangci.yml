@@ -42,6 +42,22 @@ linters:
           deny:
             - pkg: github.com/duckdb/duckdb-go
               desc: only the local warehouse knows its engine
+        # These need what encoding/json lacks: quick tokens that refuse bad UTF-8, decoders for
+        # Google's own types, and [] for a nil slice.
+        json:
+          files:
+            - $all
+            - "!**/internal/warehouse/local/datafile/*.go"
+            - "!**/internal/warehouse/local/server/decode.go"
+            - "!**/internal/ui/report/page/page.go"
+          deny:
+            - pkg: github.com/go-json-experiment/json
+              desc: use encoding/json
+        logging:
+          files: [$all, "!**/bench/**"]
+          deny:
+            - pkg: log$
+              desc: use log/slog
         any-warehouse:
           files: ["**/internal/engine/plan/*.go", "**/internal/engine/run/*.go"]
           deny:
