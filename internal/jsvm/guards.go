@@ -13,7 +13,9 @@ import (
 type guards struct {
 	*goja.Runtime
 
-	depth int // of the guarded calls under way
+	depth   int // of the guarded calls under way
+	writing writing
+	watcher goja.Value // watch, as a function of JavaScript's, which is costly to make
 
 	// These are taken before any code can replace them.
 	parse, stringify, isArray builtin
@@ -32,6 +34,7 @@ type guard func(original builtin, call goja.FunctionCall) goja.Value
 
 func installGuards(r *goja.Runtime) *guards {
 	g := &guards{Runtime: r, rangeError: r.Get("RangeError")}
+	g.watcher = g.ToValue(g.watch)
 	g.isArray = g.builtin("Array.isArray")
 	g.parse = g.wrap("JSON.parse", g.parseJSON)
 	g.stringify = g.wrap("JSON.stringify", g.stringifyJSON)

@@ -77,6 +77,7 @@ func TestGuardsChangeNothingElse(t *testing.T) {
 		{"JSON.stringify({a: 1}, function (k, v) { return k ? this[k] + v : v }, 1)", "{\n \"a\": 2\n}"},
 		{"const a = {}; a.a = a; try { JSON.stringify(a) } catch (e) { e.name }", "TypeError"},
 		{"try { String(deep()) } catch (e) { [[1], [2]].join('-') }", "1-2"},
+		{"JSON.stringify([{toJSON: () => JSON.stringify([1], (k, v) => k ? 2 : v)}, 3])", `["[2]",3]`},
 		{"deep().flat(2).length", "1"},
 		{"const a = [1]; a.push(a); a.join()", "1,"},
 		{"(function (a) { eval('var b = a + 1'); return eval('b') })(1)", "2"},

@@ -79,29 +79,39 @@ func (g *guards) stringifyJSON(original builtin, call goja.FunctionCall) goja.Va
 	value, replacer, indent := call.Argument(0), call.Argument(1), call.Argument(2)
 	if g.isArray.call(nil, replacer).ToBoolean() {
 		// A list of keys cannot be given together with a function, so the depth takes a pass of its own.
-		original.call(call.This, value, g.watching(g.keeping(replacer.(*goja.Object))))
+		g.stringifyWatched(original, value, g.keeping(replacer.(*goja.Object)), goja.Undefined())
 		return original.call(call.This, value, replacer, indent)
 	}
 	replace := func(call goja.FunctionCall) goja.Value { return call.Argument(1) }
 	if theirs, ok := goja.AssertFunction(replacer); ok {
 		replace = func(call goja.FunctionCall) goja.Value { return Must(theirs(call.This, call.Arguments...)) }
 	}
-	return original.call(call.This, value, g.watching(replace), indent)
+	return g.stringifyWatched(original, value, replace, indent)
 }
 
-func (g *guards) watching(replace builtin) goja.Value {
-	var open []goja.Value // the objects that are being written, outermost first
-	return g.ToValue(func(call goja.FunctionCall) goja.Value {
-		for len(open) > 0 && open[len(open)-1] != call.This {
-			open = open[:len(open)-1]
-		}
-		v := replace(call)
-		if _, ok := v.(*goja.Object); ok {
-			open = append(open, v)
-			g.limit(len(open), "JSON.stringify")
-		}
-		return v
-	})
+// writing is the state of the innermost JSON.stringify.
+type writing struct {
+	replace builtin
+	open    []goja.Value // the objects that are being written, outermost first
+}
+
+func (g *guards) stringifyWatched(original builtin, value goja.Value, replace builtin, indent goja.Value) goja.Value {
+	defer func(outer writing) { g.writing = outer }(g.writing)
+	g.writing = writing{replace: replace, open: make([]goja.Value, 0, 4)}
+	return original.call(goja.Undefined(), value, g.watcher, indent)
+}
+
+func (g *guards) watch(call goja.FunctionCall) goja.Value {
+	w := &g.writing
+	for len(w.open) > 0 && w.open[len(w.open)-1] != call.This {
+		w.open = w.open[:len(w.open)-1]
+	}
+	v := w.replace(call)
+	if _, ok := v.(*goja.Object); ok {
+		w.open = append(w.open, v)
+		g.limit(len(w.open), "JSON.stringify")
+	}
+	return v
 }
 
 // keeping returns a replacer that leaves out what a list of keys does.
