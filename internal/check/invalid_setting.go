@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/impact"
 	"tidemark/internal/project/settings"
+	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -23,7 +23,7 @@ Only tables whose scripts could be typed are checked.`,
 }
 
 // tryWindow analyzes a table as a run would. It reports settings that do not fit, and returns what would rebuild the table.
-func (c *checker) tryWindow(s *script, given settings.Window) []window.Rebuild {
+func (c *checker) tryWindow(s *script, given settings.Window) []impact.Rebuild {
 	if slices.ContainsFunc(s.Parts[:slices.Index(s.Parts, s.main())+1], func(p *sqltree.Part) bool { return p.Fault != nil }) {
 		return nil
 	}
@@ -31,13 +31,13 @@ func (c *checker) tryWindow(s *script, given settings.Window) []window.Rebuild {
 	for name, view := range c.hiddenViews { // settings may name what lies behind them
 		env.Catalog.Put(name, view)
 	}
-	model, err := window.Analyze(window.Config{Action: s.action, Settings: given}, env, nil, plan.Options{})
-	unfit, isUnfit := errors.AsType[*window.UnfitError](err)
+	model, err := impact.Analyze(s.action, given, impact.Env{Analyzer: analysis.Analyzer{Env: env}})
+	unfit, isUnfit := errors.AsType[*impact.UnfitError](err)
 	switch {
 	case err == nil:
 		return model.Rebuilds()
 	case isUnfit:
-		return []window.Rebuild{unfit.Rebuild()}
+		return []impact.Rebuild{unfit.Rebuild()}
 	}
 	c.add(&invalidSetting, diag.From(err)).action = s.action
 	return nil

@@ -11,6 +11,8 @@ import (
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/strategy"
+	"tidemark/internal/engine/strategy/dataform"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/analysis"
 	"tidemark/internal/sql/sqltree"
@@ -140,7 +142,9 @@ const maxReadsOfView = 1000
 
 // scripts analyzes what Dataform sends for an action, given the table that exists.
 func (c *checker) scripts(action *graph.Action, existing *catalog.Table, tables *analysis.Catalog) []*script {
-	planned, err := plan.For(action, plan.State{Dataset: &catalog.Dataset{}, Table: existing}, plan.Options{Literal: true})
+	request := strategy.Request{Action: action, Options: plan.Options{Literal: true}}
+	subject := strategy.Subject{Request: request, Dataset: &catalog.Dataset{}, Table: existing}
+	planned, err := dataform.Plan(dataform.Observation{Subject: subject})
 	if err != nil { // of the planner's refusals, only that of a filter can come from the files alone
 		d := diag.From(err)
 		d.Range = keyOf(action, "updatePartitionFilter")
@@ -149,12 +153,13 @@ func (c *checker) scripts(action *graph.Action, existing *catalog.Table, tables 
 	}
 	var scripts []*script
 	for _, step := range planned.Steps {
-		if step.Kind != plan.RunScript {
+		step, ok := step.(plan.Script)
+		if !ok {
 			continue
 		}
 		s := script{text: step.SQL, action: action, home: action.Range, incremental: existing != nil}
 		if action.Assertion != nil { // the query alone, since it is not only stored but run
-			s.text = step.Trial
+			s.text = step.Trial.SQL
 		}
 		scripts = append(scripts, c.analyze(s, tables))
 	}

@@ -3,7 +3,6 @@ package warehouse
 
 import (
 	"context"
-	"time"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
@@ -29,8 +28,13 @@ type Warehouse interface {
 	Partitions(ctx context.Context, name catalog.Name) ([]catalog.Partition, error)
 	// Load appends a file to a table, whole or not at all, and returns the number of rows.
 	Load(ctx context.Context, load Load) (int64, error)
+	// Running reports whether a job has begun and not ended. One that is not known has ended.
+	Running(ctx context.Context, job JobName) (bool, error)
 	Close() error
 }
+
+// JobName names a job, as @@project_id and @@script.job_id do within it.
+type JobName struct{ Project, Location, ID string }
 
 // Job is a script to run.
 type Job struct {
@@ -95,43 +99,6 @@ func Query(ctx context.Context, w Warehouse, job Job) (Result, error) {
 	job.Output = &result
 	_, err := w.Run(ctx, job)
 	return result, err
-}
-
-// Stats says what a script cost and did.
-type Stats struct {
-	BytesProcessed int64
-	BytesBilled    int64
-	// Partial is set by a dry run that could not price every statement.
-	Partial bool
-	// Reads has one entry for each partitioned table or wildcard read. Only the local warehouse knows them.
-	Reads []Read
-	// Writes has one entry for each permanent table whose rows the script changed and committed.
-	Writes []Write
-	// Ended is when the job was over, by the clock that stamps modified partitions.
-	Ended time.Time
-}
-
-// Billed is what BigQuery bills for a statement that processes some bytes of some tables:
-// whole MiB, and at least ten for each table.
-func Billed(processed int64, tables int) int64 {
-	const mebibyte = 1 << 20
-	if processed == 0 {
-		return 0
-	}
-	return max((processed+mebibyte-1)/mebibyte, 10*int64(max(tables, 1))) * mebibyte
-}
-
-// Read counts the distinct partitions, or shards, that were read, among those that hold rows.
-type Read struct {
-	Table           catalog.Name
-	PartitionsRead  int
-	PartitionsTotal int
-}
-
-// Write counts the changed rows of a table. Those of CREATE TABLE AS count as inserted.
-type Write struct {
-	Table                      catalog.Name
-	Inserted, Updated, Deleted int64
 }
 
 // Patch is a change of metadata. What is nil stays as it is.

@@ -7,7 +7,6 @@ package partition
 import (
 	"cmp"
 	"encoding/json"
-	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -143,10 +142,11 @@ func (s Set) Widen(before, after int64) Set {
 	return s.Map(func(r Range) Range { return Range{Add(r.Lo, -before), Add(r.Hi, after)} })
 }
 
-// UnionOf is Union for many sets, in time that does not grow with the square of their number.
-func UnionOf(sets iter.Seq[Set]) Set {
+// UnionOver joins the sets that a function gives for some items, with one sort of all their ranges.
+func UnionOver[T any](items []T, set func(T) Set) Set {
 	var all Set
-	for s := range sets {
+	for _, item := range items {
+		s := set(item)
 		all.ranges, all.Null = append(all.ranges, s.ranges...), all.Null || s.Null
 	}
 	return all.Union(Set{})

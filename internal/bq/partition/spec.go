@@ -22,6 +22,12 @@ const (
 	Year  Unit = "YEAR"
 )
 
+// Length is that of a usual partition of the unit, near enough to compare by. It is zero for integers.
+func (u Unit) Length() time.Duration {
+	const day = 24 * time.Hour
+	return map[Unit]time.Duration{Hour: time.Hour, Day: day, Month: 30 * day, Year: 365 * day}[u]
+}
+
 // IngestionTime is the pseudocolumn of tables that are partitioned by when their rows arrived.
 const IngestionTime = "_PARTITIONTIME"
 

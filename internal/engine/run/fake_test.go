@@ -17,7 +17,7 @@ type fake struct {
 
 	answer func(context.Context, warehouse.Job) (warehouse.Stats, error)
 	patch  func(warehouse.Patch) error
-	table  *catalog.Table // what every name means
+	table  *catalog.Table // what every name means, but a ledger's
 
 	mu         sync.Mutex
 	noDatasets bool
@@ -42,8 +42,8 @@ func (f *fake) Dataset(_ context.Context, name catalog.Name) (*catalog.Dataset, 
 	return &catalog.Dataset{Name: name}, nil
 }
 
-func (f *fake) Table(context.Context, catalog.Name) (*catalog.Table, error) {
-	if f.table == nil {
+func (f *fake) Table(_ context.Context, name catalog.Name) (*catalog.Table, error) {
+	if f.table == nil || name.Dataset == "tidemark" {
 		return nil, warehouse.Errorf(warehouse.NotFound, "no table")
 	}
 	return f.table, nil

@@ -1,60 +1,93 @@
-// Package run carries out a project's actions: in dependency order and in parallel, each planned
-// just before it starts. It knows the warehouse only through its interface.
+// Package run schedules a project's actions: in dependency order and in parallel, each decided by its strategy
+// just before it starts.
 package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/strategy"
+	"tidemark/internal/engine/strategy/archive"
+	"tidemark/internal/engine/strategy/dataform"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
 
-// Mode says how far a run goes.
-type Mode int
+// strategies lists the ways to keep a table. An action gets the first that takes it.
+var strategies = []strategy.Strategy{
+	archive.Strategy{},
+	window.Strategy{},
+	dataform.Strategy{},
+}
 
-// The modes. All but Execute write nothing.
-const (
-	Execute Mode = iota
-	// DryRun has the warehouse check and price each step. An action whose input is not built yet fails.
-	DryRun
-	// Preview is DryRun, except that such an action only has no price, and a failure holds nothing back.
-	Preview
-	// PlanOnly is Preview with no checks or prices.
-	PlanOnly
-)
-
-func (m Mode) previews() bool { return m == Preview || m == PlanOnly }
-
-// Observer hears of a run's progress. Committed may be called concurrently with any method.
+// Observer hears of a run's progress.
 type Observer interface {
+	commit.Observer
 	Started(*graph.Action)
-	Committed(Batch)
-	Finished(*Result)
+	Finished(*commit.Result)
+}
+
+// Backfill asks for a range of some tables to be computed again, in batches that are committed one by one.
+type Backfill struct {
+	Tables map[graph.Target]bool
+	// Range gives the range for a table's type of partition column.
+	Range func(partition.Spec) (partition.Set, error)
 }
 
 // Runner holds what is the same for all actions of a run.
 type Runner struct {
-	Warehouse warehouse.Warehouse
-	Mode      Mode
-	Options   plan.Options
-	Analyzer  plan.Analyzer // may be nil, and then nothing is rewritten
-	Windows   *window.Site  // may be nil, and then no table has strategy: window
-	Backfill  *Backfill     // may be nil
-	Location  string        // of new datasets
-	Now       func() time.Time
-	Params    []warehouse.Param
-	Labels    map[string]string // of every job; an action's own take precedence
+	commit.Writer
 
-	Concurrency int           // how many actions may run at once; at least one does
-	Retries     int           // how often a failed step is tried again, if it is sure to have changed nothing
-	Backoff     time.Duration // the pause before the first retry; it doubles with each
-	Observer    Observer      // may be nil
+	Options     plan.Options
+	Configs     map[graph.Target]strategy.Config
+	Backfill    *Backfill // may be nil
+	Location    string    // of new datasets
+	Concurrency int       // how many actions may run at once; at least one does
+
+	observer Observer
+}
+
+// Watch has an observer told of the run.
+func (r *Runner) Watch(o Observer) { r.observer, r.Observer = o, o }
+
+// Request returns what is asked of an action.
+func (r *Runner) Request(action *graph.Action) strategy.Request {
+	request := strategy.Request{Action: action, Config: r.Configs[action.Target], Options: r.Options}
+	if r.Mode == commit.PlanOnly { // Dataform's JSON has no place for a window
+		request.Settings.Window = nil
+	}
+	if r.Backfill != nil && r.Backfill.Tables[action.Target] {
+		request.Backfill = r.Backfill.Range
+	}
+	return request
+}
+
+// Expect says which actions are about to be looked at, so that their sources can be listed together.
+func (r *Runner) Expect(actions []*graph.Action) {
+	for _, action := range actions {
+		if !r.HasWindow(action) {
+			continue
+		}
+		for _, source := range action.Dependencies {
+			r.Site.Expect(plan.Name(source))
+		}
+	}
+}
+
+// Apply carries out one action by a strategy of a command's own.
+func (r *Runner) Apply(ctx context.Context, action *graph.Action, s strategy.Strategy) *commit.Result {
+	dataset, err := r.Warehouse.Dataset(ctx, plan.Name(action.Target).Parent())
+	if err != nil && !warehouse.Is(err, warehouse.NotFound) {
+		return commit.Refused(ctx, action, err)
+	}
+	return r.Carry(ctx, commit.Order{Request: r.Request(action), Dataset: dataset}, s)
 }
 
 // Run runs actions, which must be listed after their dependencies. A dependency that is not listed
@@ -63,20 +96,18 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context, actions []*graph.Action) *Report {
 	began := time.Now()
 	datasets := r.prepareDatasets(ctx, actions)
-	if r.Windows != nil {
-		r.Windows.Expect(actions)
-	}
+	r.Expect(actions)
 	queue := newQueue(actions)
-	results := make(map[*graph.Action]*Result, len(actions))
-	finish := func(result *Result) {
+	results := make(map[*graph.Action]*commit.Result, len(actions))
+	finish := func(result *commit.Result) {
 		results[result.Action] = result
 		queue.done(result.Action)
-		if r.Observer != nil {
-			r.Observer.Finished(result)
+		if r.observer != nil {
+			r.observer.Finished(result)
 		}
 	}
 
-	finished := make(chan *Result)
+	finished := make(chan *commit.Result)
 	for running := 0; running > 0 || queue.hasReady(); {
 		if !queue.hasReady() || running >= max(r.Concurrency, 1) {
 			finish(<-finished)
@@ -88,16 +119,22 @@ func (r *Runner) Run(ctx context.Context, actions []*graph.Action) *Report {
 			finish(skipped)
 			continue
 		}
-		if r.Observer != nil {
-			r.Observer.Started(action)
+		if r.observer != nil {
+			r.observer.Started(action)
 		}
 		running++
-		t := &task{
-			Runner: r, Result: &Result{Action: action},
-			dataset: datasets[plan.Name(action.Target).Parent()], follows: len(queue.dependencies[action]) > 0,
-			settled: settled(action, queue.dependencies[action], results),
-		}
-		go func() { finished <- t.run(ctx) }()
+		dataset, dependencies := datasets[plan.Name(action.Target).Parent()], queue.dependencies[action]
+		order := commit.Order{Request: r.Request(action), Dataset: dataset.found, Follows: len(dependencies) > 0}
+		order.Settled = slices.ContainsFunc(dependencies, func(table *graph.Action) bool {
+			return results[table].Plan != nil && slices.Contains(results[table].Plan.Settles, action)
+		})
+		go func() {
+			if dataset.err != nil && !action.Disabled {
+				finished <- commit.Refused(ctx, action, dataset.err)
+			} else {
+				finished <- r.Carry(ctx, order, strategies...)
+			}
+		}()
 	}
 
 	report := &Report{Duration: time.Since(began)}
@@ -108,30 +145,22 @@ func (r *Runner) Run(ctx context.Context, actions []*graph.Action) *Report {
 }
 
 // skip returns the result of an action that must not start, or nil.
-func (r *Runner) skip(ctx context.Context, action *graph.Action, dependencies []*graph.Action, results map[*graph.Action]*Result) *Result {
+func (r *Runner) skip(ctx context.Context, action *graph.Action, dependencies []*graph.Action, results map[*graph.Action]*commit.Result) *commit.Result {
 	if ctx.Err() != nil {
-		return &Result{Action: action, Status: Skipped, Reason: stopReason(ctx)}
+		return &commit.Result{Action: action, Status: commit.Skipped, Reason: commit.StopReason(ctx)}
 	}
-	if r.Mode.previews() {
+	if r.Mode.Previews() {
 		return nil
 	}
 	for _, dependency := range dependencies {
 		switch before := results[dependency]; before.Status {
-		case Failed:
-			return &Result{Action: action, Status: Skipped, Reason: dependency.Target.Short() + " failed"}
-		case Skipped:
-			return &Result{Action: action, Status: Skipped, Reason: before.Reason}
+		case commit.Failed:
+			return &commit.Result{Action: action, Status: commit.Skipped, Reason: dependency.Target.Short() + " failed"}
+		case commit.Skipped:
+			return &commit.Result{Action: action, Status: commit.Skipped, Reason: before.Reason}
 		}
 	}
 	return nil
-}
-
-// stopReason says why ctx ended.
-func stopReason(ctx context.Context) string {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return "the run timed out"
-	}
-	return "the run was interrupted"
 }
 
 // dataset is the outcome of looking for a dataset, and of creating it.
@@ -161,7 +190,7 @@ func (r *Runner) prepareDatasets(ctx context.Context, actions []*graph.Action) m
 }
 
 func (r *Runner) createDataset(ctx context.Context, name catalog.Name) (*catalog.Dataset, error) {
-	if r.Mode != Execute {
+	if r.Mode != commit.Execute {
 		return nil, nil
 	}
 	if _, err := r.Warehouse.Run(ctx, warehouse.Job{SQL: warehouse.CreateDataset(name, r.Location), Labels: r.Labels}); err != nil {

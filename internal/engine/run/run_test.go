@@ -16,6 +16,8 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/inputs"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
@@ -35,7 +37,15 @@ func outcomes(report *run.Report) (lines []string) {
 	return lines
 }
 
-func only(t *testing.T, runner run.Runner, action *graph.Action) *run.Result {
+func runner(w warehouse.Warehouse, settings ...func(*run.Runner)) *run.Runner {
+	r := &run.Runner{Writer: commit.Writer{Warehouse: w, Site: &inputs.Site{Now: time.Now}}}
+	for _, set := range settings {
+		set(r)
+	}
+	return r
+}
+
+func only(t *testing.T, runner *run.Runner, action *graph.Action) *commit.Result {
 	return runner.Run(t.Context(), []*graph.Action{action}).Results[0]
 }
 
@@ -58,7 +68,7 @@ func TestActionsRunInParallelAfterTheirDependencies(t *testing.T) {
 	for concurrency, want := range map[int]time.Duration{0: 5 * time.Second, 2: 4 * time.Second, 9: 3 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			w := slow()
-			report := (&run.Runner{Warehouse: w, Concurrency: concurrency}).Run(t.Context(), diamond)
+			report := runner(w, func(r *run.Runner) { r.Concurrency = concurrency }).Run(t.Context(), diamond)
 			check(t, "duration on the fake clock", report.Duration, want)
 			check(t, "first and last", []string{w.sent()[0], w.sent()[4]}, []string{"top", "bottom"})
 		})
@@ -69,7 +79,7 @@ func TestFailureSkipsAllItsDependentsAndNothingElse(t *testing.T) {
 	off := operation("off")
 	off.Disabled = true
 	w := failing("bad", warehouse.Errorf(warehouse.InvalidQuery, "no"))
-	report := (&run.Runner{Warehouse: w}).Run(t.Context(), []*graph.Action{
+	report := runner(w).Run(t.Context(), []*graph.Action{
 		operation("bad"), operation("child", "bad"), operation("grandchild", "child"), off, operation("other", "off"),
 	})
 	check(t, "outcomes", outcomes(report), []string{
@@ -83,7 +93,7 @@ func TestTimeoutStopsWhatRunsAndStartsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
 		defer cancel()
-		report := (&run.Runner{Warehouse: slow(), Retries: 3}).Run(ctx, []*graph.Action{operation("a"), operation("b"), operation("c")})
+		report := runner(slow(), func(r *run.Runner) { r.Retries = 3 }).Run(ctx, []*graph.Action{operation("a"), operation("b"), operation("c")})
 		check(t, "outcomes", outcomes(report), []string{"a ok", "b failed the run timed out", "c skipped the run timed out"})
 	})
 }
@@ -103,8 +113,8 @@ func TestOnlySafeStepsAreRetried(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w := failing("INSERT", c.err)
-			result := only(t, run.Runner{Warehouse: w, Retries: 2, Backoff: time.Second}, operation(c.sql))
-			if result.Status != run.Failed || len(w.jobs) != c.jobs || result.Duration != c.time {
+			result := only(t, runner(w, func(r *run.Runner) { r.Retries, r.Backoff = 2, time.Second }), operation(c.sql))
+			if result.Status != commit.Failed || len(w.jobs) != c.jobs || result.Duration != c.time {
 				t.Errorf("%s, %v: %s after %d jobs and %v", c.sql, c.err, result.Status, len(w.jobs), result.Duration)
 			}
 		})
@@ -119,7 +129,7 @@ func TestErrorsPointIntoTheFile(t *testing.T) {
 		w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
 			return warehouse.Stats{}, &warehouse.Error{Message: "no", Offset: strings.Index(job.SQL, word)}
 		}}
-		d := only(t, run.Runner{Warehouse: w}, action).Failure
+		d := only(t, runner(w), action).Failure
 		check(t, word, fmt.Sprint(d.Range, " ", d.Range.Text(), " ", d.Notes), want)
 	}
 }
@@ -127,24 +137,24 @@ func TestErrorsPointIntoTheFile(t *testing.T) {
 func TestDatasetsAreCreatedOnceAndOnlyForReal(t *testing.T) {
 	actions := []*graph.Action{operation("a"), operation("b")}
 	w := &fake{noDatasets: true}
-	(&run.Runner{Warehouse: w, Mode: run.DryRun, Location: "EU"}).Run(t.Context(), actions)
+	runner(w, func(r *run.Runner) { r.Mode = commit.DryRun }, func(r *run.Runner) { r.Location = "EU" }).Run(t.Context(), actions)
 	check(t, "dry run", w.sent(), []string{"a", "b"})
 	check(t, "marked as dry", w.jobs[0].DryRun, true)
 
 	w = &fake{noDatasets: true}
-	(&run.Runner{Warehouse: w, Location: "EU"}).Run(t.Context(), actions)
+	runner(w, func(r *run.Runner) { r.Location = "EU" }).Run(t.Context(), actions)
 	check(t, "real run", w.sent(), []string{"CREATE SCHEMA IF NOT EXISTS `p.d` OPTIONS (location = \"EU\")", "a", "b"})
 }
 
 func TestOnlyAPreviewExcusesInputsThatAreNotBuilt(t *testing.T) {
 	actions := []*graph.Action{operation("first"), operation("reads built", "first"), operation("reads source")}
-	for mode, want := range map[run.Mode][]string{
-		run.Preview: {"first ok", "reads built ok missing", "reads source failed missing"},
-		run.DryRun:  {"first ok", "reads built failed missing", "reads source failed missing"},
+	for mode, want := range map[commit.Mode][]string{
+		commit.Preview: {"first ok", "reads built ok missing", "reads source failed missing"},
+		commit.DryRun:  {"first ok", "reads built failed missing", "reads source failed missing"},
 	} {
-		report := (&run.Runner{Warehouse: failing("reads", warehouse.Errorf(warehouse.NotFound, "missing")), Mode: mode}).Run(t.Context(), actions)
+		report := runner(failing("reads", warehouse.Errorf(warehouse.NotFound, "missing")), func(r *run.Runner) { r.Mode = mode }).Run(t.Context(), actions)
 		check(t, "outcomes", outcomes(report), want)
-		check(t, "price is partial", report.Cost().Partial, mode == run.Preview)
+		check(t, "price is partial", report.Cost().Partial, mode == commit.Preview)
 	}
 }
 
@@ -157,17 +167,17 @@ func TestAssertionFailsOnRows(t *testing.T) {
 			}
 			return warehouse.Stats{}, job.Output.Row([]value.Value{count})
 		}}
-		check(t, "outcome", outcomes((&run.Runner{Warehouse: w}).Run(t.Context(), []*graph.Action{action})), []string{want})
+		check(t, "outcome", outcomes(runner(w).Run(t.Context(), []*graph.Action{action})), []string{want})
 	}
 }
 
 func TestFailedProbeStopsOnlyAPolicyThatNeedsIt(t *testing.T) {
-	for policy, want := range map[graph.OnSchemaChange]run.Status{graph.SchemaIgnore: run.OK, graph.SchemaExtend: run.Failed} {
+	for policy, want := range map[graph.OnSchemaChange]commit.Status{graph.SchemaIgnore: commit.OK, graph.SchemaExtend: commit.Failed} {
 		action := table("t", diag.Plain("q"))
 		action.Table.Incremental = &graph.Incremental{Script: action.Table.Full, OnSchemaChange: policy}
 		w := failing("LIMIT 0", warehouse.Errorf(warehouse.InvalidQuery, "no"))
 		w.table = &catalog.Table{Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n"}}}
-		check(t, string(policy), only(t, run.Runner{Warehouse: w}, action).Status, want)
+		check(t, string(policy), only(t, runner(w), action).Status, want)
 	}
 }
 
@@ -182,8 +192,8 @@ func TestLabelsReachJobsAndTheTable(t *testing.T) {
 		}
 		return nil
 	}}
-	result := only(t, run.Runner{Warehouse: w, Labels: map[string]string{"team": "flag", "env": "ci"}}, action)
-	check(t, "status", result.Status, run.OK)
+	result := only(t, runner(w, func(r *run.Runner) { r.Labels = map[string]string{"team": "flag", "env": "ci"} }), action)
+	check(t, "status", result.Status, commit.OK)
 	check(t, "job labels", w.jobs[0].Labels, map[string]string{"team": "own", "env": "ci"})
 	check(t, "patches", patches, []map[string]string{{"team": "own"}, {"team": "own"}})
 }
@@ -199,7 +209,7 @@ func TestStatisticsAddUpOverJobs(t *testing.T) {
 			Writes: []warehouse.Write{{Table: name, Inserted: 4}},
 		}, nil
 	}}
-	check(t, "statistics", only(t, run.Runner{Warehouse: w}, action).Stats, warehouse.Stats{
+	check(t, "statistics", only(t, runner(w), action).Stats, warehouse.Stats{
 		BytesProcessed: 2, BytesBilled: 20,
 		Reads:  []warehouse.Read{{Table: name, PartitionsRead: 3, PartitionsTotal: 3}},
 		Writes: []warehouse.Write{{Table: name, Inserted: 8}},
@@ -214,7 +224,7 @@ func TestBudgetStopsBeforeTheJobThatWouldPassIt(t *testing.T) {
 		}
 		return warehouse.Stats{BytesBilled: 10}, nil
 	}}
-	report := (&run.Runner{Warehouse: run.WithBudget(w, 20)}).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	report := runner(warehouse.WithBudget(w, 20)).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
 	check(t, "outcomes", outcomes(report), []string{
 		"a ok", "b ok", "c failed this job would bill 10 bytes, and only 0 of the 20 allowed by --max-bytes are left",
 	})
@@ -234,6 +244,6 @@ func TestJobsWithNoFullPriceShareOneBudget(t *testing.T) {
 		billed.Add(10)
 		return warehouse.Stats{BytesBilled: 10}, nil
 	}}
-	(&run.Runner{Warehouse: run.WithBudget(w, 25), Concurrency: 3}).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	runner(warehouse.WithBudget(w, 25), func(r *run.Runner) { r.Concurrency = 3 }).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
 	check(t, "bytes billed", billed.Load(), 20)
 }

@@ -6,7 +6,6 @@ import (
 
 	"tidemark/internal/datadiff"
 	"tidemark/internal/diag"
-	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/warehouse"
 )
 
@@ -20,7 +19,7 @@ func (p *replay) calibrate() error {
 			return err
 		}
 		if result.Failure != nil {
-			return sandbox.Failure(result)
+			return result.Err()
 		}
 		if p.whole, err = t.rows(); err != nil {
 			return err

@@ -152,7 +152,7 @@ func (p *replay) whyNoTimes() string {
 
 func (p *replay) filtersMerge() bool {
 	inc := p.model.Table.Incremental
-	return inc != nil && len(inc.UniqueKey) > 0 && (inc.UpdatePartitionFilter != "" || len(inc.Predicates) > 0) && !p.Vouched[p.model.Target]
+	return inc != nil && len(inc.UniqueKey) > 0 && (inc.UpdatePartitionFilter != "" || len(inc.Predicates) > 0) && !p.Configs[p.model.Target].Settings.KeyFixesPartition
 }
 
 // moved has the oldest row change, so that its key comes again with a new time.

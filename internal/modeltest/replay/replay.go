@@ -16,6 +16,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/strategy"
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/modeltest/suite"
 	"tidemark/internal/project/graph"
@@ -40,8 +41,8 @@ type Runner struct {
 	Warehouse warehouse.Warehouse
 	// Sources describes the tables that actions read and do not build. It is never called concurrently.
 	Sources func(actions []*graph.Action) ([]*catalog.Table, error)
-	// Vouched holds the models in which, by the user's word, a row never leaves its partition.
-	Vouched map[graph.Target]bool
+	// Configs tell which models have keyFixesPartition.
+	Configs map[graph.Target]strategy.Config
 	// Save, if set, stores the smallest failing history as a scenario of some such name, and returns the file's.
 	Save func(name, text string) (string, error)
 	// Tried, if set, is told of each history as it ends. It may be called concurrently.

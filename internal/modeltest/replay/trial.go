@@ -14,7 +14,7 @@ import (
 	"tidemark/internal/bq/value"
 	"tidemark/internal/datadiff"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
@@ -130,7 +130,7 @@ func (t *trial) create(name catalog.Name, like *catalog.Table) error {
 }
 
 // play delivers a round's rows and runs. It returns the model's own result; any other failure is an error.
-func (t *trial) play(r round) (*run.Result, error) {
+func (t *trial) play(r round) (*commit.Result, error) {
 	if r.revised != nil {
 		if _, err := tableio.Exec(t.ctx, t.box, removal(r.revised)); err != nil {
 			return nil, err
@@ -159,7 +159,7 @@ func (t *trial) play(r round) (*run.Result, error) {
 	}
 	for _, result := range report.Results {
 		if result.Failure != nil && (result.Unsupported || result.Action.Target != t.model.Target) {
-			return nil, sandbox.Failure(result)
+			return nil, result.Err()
 		}
 	}
 	return report.Results[len(chain)-1], nil

@@ -4,7 +4,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,11 +110,14 @@ func (b *Box) Try(ctx context.Context, how Run, actions ...*graph.Action) (*run.
 		return nil, err
 	}
 	runner.Options.FullRefresh, runner.Options.Literal, runner.Concurrency = how.FullRefresh, how.Literal, 1
-	if how.Unasserted {
-		for target, config := range runner.Windows.Configs {
+	for target, config := range runner.Configs {
+		if how.Unasserted {
 			config.Assertions = nil
-			runner.Windows.Configs[target] = config
 		}
+		if how.Literal { // there is no history to lose here
+			config.Settings.Window = nil
+		}
+		runner.Configs[target] = config
 	}
 	return runner.Run(ctx, actions), ctx.Err()
 }
@@ -127,22 +129,11 @@ func (b *Box) Build(ctx context.Context, how Run, actions ...*graph.Action) erro
 		return err
 	}
 	for _, result := range report.Results {
-		if err := Failure(result); err != nil {
+		if err := result.Err(); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Failure returns an error that holds the diagnostic of a failed action, or nil.
-func Failure(result *run.Result) error {
-	switch {
-	case result.Failure == nil:
-		return nil
-	case result.Unsupported:
-		return errors.Join(result.Failure, errors.ErrUnsupported)
-	}
-	return result.Failure
 }
 
 // Refreshed builds a table from its whole query, as Dataform would, even if it is protected, and returns the rows.

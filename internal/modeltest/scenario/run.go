@@ -7,7 +7,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
@@ -38,13 +38,13 @@ func (p *player) run(s step) error {
 	failed, interrupted := false, false
 	for _, result := range p.lastRun.Results {
 		switch {
-		case result.Status != run.Failed:
+		case result.Status != commit.Failed:
 		case result.Action == how.Interrupt && strings.Contains(result.Reason, sandbox.Interrupted):
 			interrupted = true
 		case wanted != "" && !result.Unsupported && strings.Contains(result.Failure.Message, wanted):
 			failed = true
 		default:
-			return sandbox.Failure(result)
+			return result.Err()
 		}
 	}
 	switch {

@@ -48,3 +48,12 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string { return f.Message }
+
+// Analyzer makes trees of SQL. Through it, a package can use the analyzer without linking it.
+type Analyzer interface {
+	// Script types a script, and forgets what that defines. It fails only if the script cannot be parsed.
+	Script(text string) (*Script, error)
+	// View types the query of a view, whose names are relative to its own project.
+	View(view *catalog.Table) (*Script, error)
+	Syntax(text string) (*Syntax, error)
+}

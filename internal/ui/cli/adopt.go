@@ -8,7 +8,9 @@ import (
 
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/strategy/window"
+	"tidemark/internal/project/graph"
 )
 
 func (a *app) adoptCommand() *cobra.Command {
@@ -34,19 +36,24 @@ func (a *app) adoptCommand() *cobra.Command {
 		}
 		return flags.warehouse.use(cmd, siteOf(p), access{writes: true}, func(c *connection) error {
 			cmd.PrintErrf("Adopting on the %s.\n", c.label)
-			return flags.eachWindow(cmd, c, configs, func(table *window.Table) error {
-				last, err := table.Partitioning.Parse(through, zoneOf(p))
+			runner := flags.runner(c, p, commit.Execute)
+			adoption := window.Adoption{Built: func(spec partition.Spec) (partition.Set, error) {
+				last, err := spec.Parse(through, zoneOf(p))
 				if err != nil {
-					return usage(err)
+					return partition.Set{}, usage(err)
 				}
-				frozen, err := table.Adopt(cmd.Context(), partition.Of(partition.Range{Lo: partition.Min, Hi: last.Hi}))
-				if err != nil {
-					return err
+				return partition.Of(partition.Range{Lo: partition.Min, Hi: last.Hi}), nil
+			}}
+			return eachTable(cmd, runner, configs, func(action *graph.Action) error {
+				table := runner.Apply(cmd.Context(), action, adoption)
+				if table.Cause != nil {
+					return table.Cause
 				}
+				frozen := table.Plan.Scope.Range
 				fmt.Fprintf(cmd.OutOrStdout(), "%s is taken as built through %s. The next run computes what comes later; verify checks the rest.\n",
 					diag.Printable(table.Action.Target.Short()), through)
 				if !frozen.Empty() {
-					fmt.Fprintf(cmd.OutOrStdout(), "Its sources no longer reach back far enough for %s, which is frozen.\n", table.Partitioning.Describe(frozen))
+					fmt.Fprintf(cmd.OutOrStdout(), "Its sources no longer reach back far enough for %s, which is frozen.\n", table.Plan.Scope.Partitioning.Describe(frozen))
 				}
 				return nil
 			})

@@ -2,20 +2,22 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/engine/plan"
-	"tidemark/internal/sql/analysis"
-	"tidemark/internal/sql/sqltree"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/inputs"
+	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/live"
 )
 
-// analyzer types scripts against the tables that the warehouse holds at the time of each call.
-func (c *connection) analyzer(ctx context.Context) plan.Analyzer {
-	return func(script string, self *catalog.Table) (*sqltree.Script, error) {
-		tables := live.New(ctx, c).Catalog // if a look-up fails and that matters, the run will say why
-		tables.Put(self.Name, self)
-		env := analysis.Env{Catalog: tables, Project: c.project, Dataset: c.dataset, Parameters: live.ParameterTypes(c.params)}
-		return env.Script(script)
-	}
+// writer is the write protocol on this connection, under a clock.
+func (c *connection) writer(mode commit.Mode, now func() time.Time) commit.Writer {
+	defaults := catalog.Name{Project: c.project, Dataset: c.dataset}
+	return commit.Writer{Warehouse: c, Mode: mode, Site: &inputs.Site{
+		Project: c.project, Params: c.params, Now: now,
+		OpenCatalog: func(ctx context.Context, w warehouse.Warehouse) inputs.Catalog {
+			return live.New(ctx, w, defaults, c.params)
+		},
+	}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
@@ -48,13 +49,13 @@ func (c *runCommand) archive(cmd *cobra.Command, dir string, names []string) err
 	return c.warehouse.use(cmd, s, access{writes: !c.dryRun, chosen: true}, func(conn *connection) error {
 		c.warehouseKind = conn.kind
 		runner := &run.Runner{
-			Warehouse: conn, Options: plan.Options{StateDataset: s.tidemark.StateDataset}, Params: conn.params, Now: c.warehouse.now,
+			Writer: conn.writer(commit.Execute, c.warehouse.now), Options: plan.Options{StateDataset: s.tidemark.StateDataset},
 			Location: cmp.Or(c.warehouse.location, s.dataform.DefaultLocation), Concurrency: defaultConcurrency,
 		}
 		stdout := output(cmd.OutOrStdout())
 		if c.dryRun {
 			cmd.PrintErrf("Planning for the %s.\n", conn.label)
-			runner.Mode = run.Preview
+			runner.Mode = commit.Preview
 			c.report = runner.Run(cmd.Context(), actions)
 			display.Plan(stdout, c.report, conn.remark, onDemandTariff)
 			printDiagnostics(cmd.ErrOrStderr(), c.report.Diagnostics()...)

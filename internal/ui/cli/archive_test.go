@@ -12,7 +12,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
@@ -41,15 +41,16 @@ func newKeeper(t *testing.T, more ...string) *keeper {
 	return &keeper{newWorkshop(t, setUp), action, time.Date(2024, 2, 1, 0, 0, 0, 0, time.UTC)}
 }
 
-func (k *keeper) through(w warehouse.Warehouse) *run.Result {
-	runner := run.Runner{Warehouse: w, Now: func() time.Time { return k.now }}
+func (k *keeper) through(w warehouse.Warehouse) *commit.Result {
+	runner := k.on(w).runner(commit.Execute)
+	runner.Site.Now = func() time.Time { return k.now }
 	return runner.Run(k.t.Context(), []*graph.Action{k.action}).Results[0]
 }
 
-func (k *keeper) update() *run.Result {
+func (k *keeper) update() *commit.Result {
 	k.t.Helper()
 	result := k.through(k.c)
-	if result.Status != run.OK {
+	if result.Status != commit.OK {
 		k.t.Fatal(result.Reason)
 	}
 	return result
@@ -62,7 +63,7 @@ func (k *keeper) expect(sql string, want ...string) {
 	}
 }
 
-func (k *keeper) expectReads(result *run.Result, want string) {
+func (k *keeper) expectReads(result *commit.Result, want string) {
 	k.t.Helper()
 	var got []string
 	for _, read := range result.Stats.Reads {
@@ -156,7 +157,7 @@ func TestASourceThatFailsHoldsBackNoOther(t *testing.T) {
 		{k.c, "ALTER TABLE raw.web DROP COLUMN done; ALTER TABLE raw.web ADD COLUMN done DATE", "SELECT 1", "done is BOOL in the archive and DATE in the source"},
 	} {
 		k.rows(fmt.Sprintf("%s; INSERT raw.data VALUES ('2024-01-31', 'new%d', TRUE)", c.spoil, i))
-		if result := k.through(c.through); result.Status != run.Failed || !strings.Contains(result.Reason, "demo.raw.web: ") || !strings.Contains(result.Reason, c.reason) {
+		if result := k.through(c.through); result.Status != commit.Failed || !strings.Contains(result.Reason, "demo.raw.web: ") || !strings.Contains(result.Reason, c.reason) {
 			t.Errorf("%s: %s %s", c.reason, result.Status, result.Reason)
 		}
 		k.expect("SELECT COUNT(*), COUNTIF(done) FROM ops.kept", fmt.Sprintf("[%d %[1]d]", 63+i))
@@ -200,7 +201,7 @@ func TestTheNextRunMendsAnArchiveKilledAtAnyCall(t *testing.T) {
 		}})
 		k.update()
 		k.expect(fmt.Sprintf("SELECT COUNT(*), COUNTIF(c%d = %[1]d AND r.f%[1]d = %[1]d AND r.zero = 0) FROM ops.kept", last), "[31 3]")
-		if killed.Status == run.OK {
+		if killed.Status == commit.OK {
 			if last < 6 { // the ledger, the snapshot, DDL, the patch, the rows, the record
 				t.Errorf("a run made only %d calls", calls)
 			}
@@ -219,7 +220,7 @@ func TestTwoRunnersArchiveEachRowOnce(t *testing.T) {
 		}
 		return nil
 	}})
-	if result.Status != run.OK || result.Overtaken != 1 {
+	if result.Status != commit.OK || result.Overtaken != 1 {
 		t.Errorf("%s %s, overtaken %d times", result.Status, result.Reason, result.Overtaken)
 	}
 	k.expect("SELECT COUNT(*) FROM ops.kept", "[31]")

@@ -60,7 +60,7 @@ func (c *runCommand) backfillOf(p *project.Project, span *rangeFlags) (*run.Back
 		Range:  func(spec partition.Spec) (partition.Set, error) { return span.of(spec, zoneOf(p)) },
 	}
 	for _, action := range named {
-		if _, ok := c.windows[action.Target]; !ok && action.Assertion == nil {
+		if !c.hasWindow(action) && action.Assertion == nil {
 			return nil, usage(diag.New(action.Range, "%s does not have strategy: window, so it has no ranges to backfill", action.Target.Short()).
 				Note("fix", "to redo a hand-written incremental from an earlier date, use run --set NAME=VALUE."))
 		}

@@ -15,8 +15,9 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/migrate"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 )
 
@@ -122,16 +123,16 @@ func TestValuesFollowNames(t *testing.T) {
 	w := newWorkshop(t, "CREATE SCHEMA mart")
 	for seed := range *drifts {
 		s := &shapes{Rand: rand.New(rand.NewPCG(uint64(seed), 2))}
-		mode := []graph.OnSchemaChange{graph.SchemaExtend, graph.SchemaIgnore, plan.SchemaOfArchive}[seed%3]
+		mode := []graph.OnSchemaChange{graph.SchemaExtend, graph.SchemaIgnore, migrate.SchemaOfArchive}[seed%3]
 		before := schema.StructOf(s.fields(3)...)
-		query := s.drifted(before, mode == plan.SchemaOfArchive)
+		query := s.drifted(before, mode == migrate.SchemaOfArchive)
 		old, fresh := s.value(before, false), s.value(query, false)
 		name := catalog.Name{Project: "demo", Dataset: "mart", Object: fmt.Sprint("t", seed)}
 		w.rows(fmt.Sprintf("CREATE TABLE %s AS SELECT 1 AS id, %s.*", name.SQL(), value.Literal(old, before)))
 
 		inc := &graph.Incremental{OnSchemaChange: mode, Script: graph.Script{Query: diag.Plain("SELECT " + value.Literal(fresh, query) + ".*, 2 AS id")}}
 		action := &graph.Action{Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: name.Object}, Table: &graph.Table{Incremental: inc}}
-		if result := w.run(action, run.Execute, plan.Options{}); result.Status != run.OK {
+		if result := w.run(action, commit.Execute, plan.Options{}); result.Status != commit.OK {
 			t.Fatalf("seed %d, %s: %s\n%s\n%s", seed, mode, result.Reason, before, query)
 		}
 

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
@@ -71,7 +70,7 @@ func (w *warehouseFlags) prepare(ctx context.Context, c *connection) (err error)
 		return usage(err)
 	}
 	if w.maxBytes != noLimit {
-		c.Warehouse = run.WithBudget(c.Warehouse, w.maxBytes)
+		c.Warehouse = warehouse.WithBudget(c.Warehouse, w.maxBytes)
 	}
 	return err
 }

@@ -13,8 +13,8 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/check"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 )
@@ -208,7 +208,7 @@ func (b fixBench) outcome(text string) []string {
 	b.t.Helper()
 	b.rows(fixStart)
 	action := b.compile(text).Graph.Lookup(graph.Target{Project: "demo", Dataset: "mart", Name: "subject"})
-	if b.run(action, run.Execute, plan.Options{Literal: true}).Status != run.OK {
+	if b.run(action, commit.Execute, plan.Options{Literal: true}).Status != commit.OK {
 		return []string{"failed"}
 	}
 	return b.rows(fixOutcome)

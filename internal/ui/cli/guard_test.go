@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
@@ -34,22 +34,15 @@ func TestARunThatIsOvertakenWritesNothingAndPlansAgain(t *testing.T) {
 			if afterLosing != nil || !strings.Contains(job.SQL, "INSERT") {
 				return w.c.Run(ctx, job)
 			}
-			w.run(action, run.Execute, plan.Options{})
+			w.run(action, commit.Execute, plan.Options{})
 			stats, err := w.c.Run(ctx, job)
 			afterLosing = w.rows("SELECT COUNTIF(id = 2) FROM mart.t")
 			return stats, err
 		})
-		result := slow.run(action, run.Execute, plan.Options{})
-		if result.Status != run.OK || result.Overtaken != 1 || !slices.Equal(afterLosing, []string{"[1]"}) {
+		result := slow.run(action, commit.Execute, plan.Options{})
+		if result.Status != commit.OK || result.Overtaken != 1 || !slices.Equal(afterLosing, []string{"[1]"}) {
 			t.Errorf("%s: %s %s, overtaken %d times, with %v new rows after the first attempt", name, result.Status, result.Reason, result.Overtaken, afterLosing)
 		}
-	}
-}
-
-func TestAScriptThatCannotBeParsedIsSaidToBeUnguarded(t *testing.T) {
-	result := newWorkshop(t, rewriteTables).run(appending("", "SOME NEW STATEMENT"), run.Execute, plan.Options{})
-	if len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].Message, "is not guarded") {
-		t.Errorf("warnings: %v", result.Warnings)
 	}
 }
 
@@ -61,18 +54,18 @@ func TestWithoutALedger(t *testing.T) {
 		}
 		return w.c.Run(ctx, job)
 	})
-	for cause, result := range map[string]*run.Result{
-		"bigquery.datasets.create": denied.run(appending("", ""), run.Execute, plan.Options{}),
-		"demo.abroad is in EU":     w.run(appending("", ""), run.Execute, plan.Options{StateDataset: "abroad"}),
+	for cause, result := range map[string]*commit.Result{
+		"bigquery.datasets.create": denied.run(appending("", ""), commit.Execute, plan.Options{}),
+		"demo.abroad is in EU":     w.run(appending("", ""), commit.Execute, plan.Options{StateDataset: "abroad"}),
 	} {
 		if written, _ := result.Written(); written.Inserted != 1 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].Message, cause) {
 			t.Errorf("want a row, and a warning of %q; got %s %s, %+v, %v", cause, result.Status, result.Reason, written, result.Warnings)
 		}
 	}
 
-	w.run(appending("", ""), run.Execute, plan.Options{})
+	w.run(appending("", ""), commit.Execute, plan.Options{})
 	w.rows("UPDATE tidemark.ledger__mart__t SET version = 2 WHERE TRUE")
-	if result := w.run(appending("", ""), run.Execute, plan.Options{}); !strings.Contains(result.Reason, "has format version 2") {
+	if result := w.run(appending("", ""), commit.Execute, plan.Options{}); !strings.Contains(result.Reason, "has format version 2") {
 		t.Errorf("a newer ledger gave %s: %s", result.Status, result.Reason)
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
@@ -33,7 +34,7 @@ func (a *app) planCommand() *cobra.Command {
 				_, err := flags.printPlanJSON(cmd, c, p, actions)
 				return err
 			}
-			report := flags.runner(cmd.Context(), c, p, run.Preview).Run(cmd.Context(), append(actions, archives...))
+			report := flags.runner(c, p, commit.Preview).Run(cmd.Context(), append(actions, archives...))
 			display.Plan(output(cmd.OutOrStdout()), report, c.remark, tariff)
 			printDiagnostics(cmd.ErrOrStderr(), report.Diagnostics()...)
 			return outcome(report)
@@ -43,7 +44,7 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (r *runFlags) printPlanJSON(cmd *cobra.Command, c *connection, p *project.Project, actions []*graph.Action) (*run.Report, error) {
-	report := r.runner(cmd.Context(), c, p, run.PlanOnly).Run(cmd.Context(), actions)
+	report := r.runner(c, p, commit.PlanOnly).Run(cmd.Context(), actions)
 	printDiagnostics(cmd.ErrOrStderr(), report.Diagnostics()...)
 	if err := display.ExecutionGraphJSON(cmd.OutOrStdout(), &p.Dataform, r.selection.Selection, r.options, report); err != nil {
 		return report, err

@@ -8,7 +8,9 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/repair"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
 
@@ -36,10 +38,14 @@ func TestRealignKeepsTagsIngestionTimesAndRowsWrittenMeanwhile(t *testing.T) {
 		}
 		return nil
 	}}
-	if _, err := drift.Realign(t.Context(), writer, describe(), aligned, "tidemark"); err == nil || !strings.Contains(err.Error(), "written to meanwhile") {
+	realign := func(on workshop) error {
+		action := &graph.Action{Target: graph.Target{Project: "demo", Dataset: "mart", Name: "t"}}
+		return on.runner(commit.Execute).Apply(t.Context(), action, repair.Realignment{Table: describe(), Aligned: aligned}).Cause
+	}
+	if err := realign(w.on(writer)); err == nil || !strings.Contains(err.Error(), "written to meanwhile") {
 		t.Errorf("with another writer: %v", err)
 	}
-	if _, err := drift.Realign(t.Context(), w.c, describe(), aligned, "tidemark"); err != nil {
+	if err := realign(w); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(aligned, describe().Schema); diff != "" {

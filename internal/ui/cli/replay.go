@@ -68,8 +68,7 @@ func (c *testCommand) runReplays(cmd *cobra.Command, p *project.Project) (err er
 		return err
 	}
 	models = slices.DeleteFunc(models, func(a *graph.Action) bool {
-		_, isWindow := settings.windows[a.Target]
-		return a.Disabled || a.Kind != graph.KindIncremental && !isWindow
+		return a.Disabled || a.Kind != graph.KindIncremental && !settings.hasWindow(a)
 	})
 	if len(models) == 0 && c.selection.Among == nil {
 		return errors.New("there is no incremental model or window table to replay")
@@ -87,7 +86,7 @@ func (c *testCommand) runReplays(cmd *cobra.Command, p *project.Project) (err er
 		known.warehouse = conn
 		runner := &replay.Runner{
 			Options: c.replay.Options, Sandboxes: sandboxes(p, c.project, c.warehouse, conn),
-			Warehouse: conn, Vouched: settings.options.KeyFixesPartition,
+			Warehouse: conn, Configs: settings.configs,
 			Sources: func(actions []*graph.Action) ([]*catalog.Table, error) {
 				options := c.warehouse.checkOptions(siteOf(p), known)
 				options.Lookup = func(name catalog.Name) *catalog.Table { return cmp.Or(known.lookup(name), saved[name]) }

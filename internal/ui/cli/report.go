@@ -11,6 +11,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/project"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/ui/display"
@@ -139,7 +140,7 @@ func (c *reportCommand) gather(cmd *cobra.Command, p *project.Project, conn *con
 		return nil, err
 	}
 	if conn != nil {
-		sources.warehouse, request.Warehouse, request.Windows = conn, conn, c.windowSite(conn)
+		sources.warehouse, request.Warehouse, request.Runner = conn, conn, c.runner(conn, p, commit.Preview)
 		request.Check.Parameters = live.ParameterTypes(conn.params)
 		request.State = catalog.Name{Project: s.dataform.DefaultProject, Dataset: s.stateDataset()}
 	}

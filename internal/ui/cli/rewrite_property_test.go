@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 )
 
@@ -114,13 +114,13 @@ func TestRewritesLeaveTheSameRows(t *testing.T) {
 			l.kind, l.partitionBy, arrivals(r, l, 0, pick(r, 0, 8, 8, 8, 8, 8)), first))
 		for round := 1; round <= 3; round++ {
 			w.rows(arrivals(r, l, round, pick(r, 0, 6, 10)))
-			want := w.run(plain, run.Execute, plan.Options{Literal: true})
-			got := w.run(clever, run.Execute, plan.Options{KeyFixesPartition: map[graph.Target]bool{clever.Target: vouched}})
-			if want.Status != run.OK || got.Status != run.OK {
+			want := w.run(plain, commit.Execute, plan.Options{Literal: true})
+			got := w.vouching(vouched).run(clever, commit.Execute, plan.Options{})
+			if want.Status != commit.OK || got.Status != commit.OK {
 				t.Fatalf("seed %d, round %d: literal %s %s; rewritten %s %s\n%+v", seed, round, want.Status, want.Reason, got.Status, got.Reason, inc)
 			}
 			if diff := cmp.Diff(w.rows("SELECT * FROM plain.t"), w.rows("SELECT * FROM clever.t")); diff != "" {
-				t.Fatalf("seed %d, round %d (-literal +rewritten):\n%s\n%s", seed, round, diff, got.Plan.Steps[0].SQL)
+				t.Fatalf("seed %d, round %d (-literal +rewritten):\n%s\n%s", seed, round, diff, got.Plan.Steps[0].Head().SQL)
 			}
 			for _, rewrite := range slices.DeleteFunc(got.Plan.Rewrites, func(r plan.Rewrite) bool { return !r.Made }) {
 				for _, way := range ways {

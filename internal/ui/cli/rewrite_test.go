@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
+	"tidemark/internal/golden"
 	"tidemark/internal/project/graph"
 )
 
@@ -25,7 +26,7 @@ CREATE TABLE mart.audit (n INT64)`
 
 // TestRewriteDecisions plans the models of a file. Each is some lines of "setting: value", then ---- and the rewrites that bear on it.
 func TestRewriteDecisions(t *testing.T) {
-	stories(t, "testdata/rewrites.txt", newWorkshop(t, rewriteTables).decide)
+	golden.Stories(t, "testdata/rewrites.txt", newWorkshop(t, rewriteTables).decide)
 }
 
 func (w workshop) decide(input string) string {
@@ -43,9 +44,9 @@ func (w workshop) decide(input string) string {
 			Strategy: graph.Strategy(settings["strategy"]), OnSchemaChange: graph.OnSchemaChange(settings["onSchemaChange"]),
 		}},
 	}
-	result := w.run(action, run.Preview, plan.Options{KeyFixesPartition: map[graph.Target]bool{action.Target: settings["vouched"] == "true"}})
+	result := w.vouching(settings["vouched"] == "true").run(action, commit.Preview, plan.Options{})
 	var b strings.Builder
-	if result.Status != run.OK {
+	if result.Status != commit.OK {
 		fmt.Fprintln(&b, "fails:", result.Reason)
 	}
 	if result.Plan == nil {
@@ -61,8 +62,8 @@ func (w workshop) decide(input string) string {
 			fmt.Fprintf(&b, "%s: %s\n", verdict, r.Reason)
 		}
 	}
-	if step := result.Plan.Steps[len(result.Plan.Steps)-1]; slices.Contains(show, "sql") {
-		fmt.Fprintf(&b, "%s\nsafe to retry: %t\n", step.SQL, step.Atomic())
+	if step := result.Plan.Steps[len(result.Plan.Steps)-1].(plan.Script); slices.Contains(show, "sql") {
+		fmt.Fprintf(&b, "%s\nsafe to retry: %t\n", step.SQL, step.Atomic)
 	}
 	return b.String()
 }
@@ -85,8 +86,8 @@ func TestVouchedBoundCoversWholePartitions(t *testing.T) {
 				Pre: []diag.Text{diag.Plain("SET @@time_zone = 'America/Lima'")}, Post: []diag.Text{{}},
 				Query: diag.Plain("SELECT 1 AS id, " + p + " AS p, (1, 2) AS s"),
 			}}, c.partitionBy)
-			result := w.run(action, run.Execute, plan.Options{KeyFixesPartition: map[graph.Target]bool{action.Target: true}})
-			if written, _ := result.Written(); result.Status != run.OK || !result.Plan.Rewritten() || written.Updated != 1 || written.Inserted != 0 {
+			result := w.vouching(true).run(action, commit.Execute, plan.Options{})
+			if written, _ := result.Written(); result.Status != commit.OK || !result.Plan.Rewritten() || written.Updated != 1 || written.Inserted != 0 {
 				t.Errorf("moving to %s under %s: %s %s, %+v, %+v", p, c.partitionBy, result.Status, result.Reason, written, result.Plan)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
@@ -116,13 +117,13 @@ func (c *runCommand) execute(cmd *cobra.Command, conn *connection, p *project.Pr
 		ctx, cancel = context.WithTimeout(ctx, c.timeout)
 		defer cancel()
 	}
-	mode, verb := run.Execute, "Running"
+	mode, verb := commit.Execute, "Running"
 	if c.dryRun {
-		mode, verb = run.DryRun, "Dry-running"
+		mode, verb = commit.DryRun, "Dry-running"
 	}
 	cmd.PrintErrf("%s %s on the %s.\n", verb, english.Count(len(actions), "action"), conn.label)
 
-	runner := c.runner(ctx, conn, p, mode)
+	runner := c.runner(conn, p, mode)
 	runner.Retries, runner.Backoff, runner.Labels = c.retries, time.Second, map[string]string{}
 	runner.Backfill = c.backfill
 	for _, label := range c.labels {
@@ -134,8 +135,8 @@ func (c *runCommand) execute(cmd *cobra.Command, conn *connection, p *project.Pr
 // showRun runs actions, with a line for each, then their diagnostics and a summary.
 func showRun(ctx context.Context, cmd *cobra.Command, conn *connection, runner *run.Runner, actions []*graph.Action) *run.Report {
 	stdout := output(cmd.OutOrStdout())
-	view := display.StartRun(stdout, progressTerminal(cmd), actions, runner.Mode == run.DryRun)
-	runner.Observer = view
+	view := display.StartRun(stdout, progressTerminal(cmd), actions, runner.Mode == commit.DryRun)
+	runner.Watch(view)
 	report := runner.Run(ctx, actions)
 	view.Stop()
 
@@ -143,7 +144,7 @@ func showRun(ctx context.Context, cmd *cobra.Command, conn *connection, runner *
 		cmd.PrintErrln()
 		printDiagnostics(cmd.ErrOrStderr(), diagnostics...)
 	}
-	if conn.kind == localWarehouse && slices.ContainsFunc(report.Results, func(r *run.Result) bool { return r.NotFound }) {
+	if conn.kind == localWarehouse && slices.ContainsFunc(report.Results, func(r *commit.Result) bool { return r.NotFound }) {
 		cmd.PrintErrln("The local warehouse holds only what is put in it. `tidemark sample` copies sources from BigQuery, and `tidemark load` reads files.")
 	}
 	display.Summary(stdout, report, conn.remark)

@@ -1,19 +1,19 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/strategy"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
-	"tidemark/internal/project/settings"
 )
 
 // defaultConcurrency stays well under BigQuery's limits on concurrent jobs.
@@ -27,7 +27,7 @@ type runFlags struct {
 	changes     *changesFlag
 	deferral    *deferFlag
 	options     plan.Options
-	windows     map[graph.Target]window.Config
+	configs     map[graph.Target]strategy.Config
 	concurrency int
 }
 
@@ -46,7 +46,7 @@ func (a *app) runFlags(cmd *cobra.Command) *runFlags {
 	f := cmd.Flags()
 	f.BoolVar(&r.options.FullRefresh, "full-refresh", false, "rebuild incremental tables from their whole query")
 	f.BoolVar(&r.options.Literal, "literal", false, "send the statements that Dataform means to, with no rewrite or safeguard")
-	f.Var(parsed("NAME=EXPR", appendTo(&r.options.Set), plan.ParseAssignment), "set",
+	f.Var(parsed("NAME=EXPR", appendTo(&r.options.Set), model.ParseAssignment), "set",
 		"replace the default of a variable that pre-operations DECLARE; may be repeated")
 	f.Var(atLeast(1, &r.concurrency), "concurrency", "how many actions may run at once (default 16)")
 	return r
@@ -83,18 +83,8 @@ func (r *runFlags) selectIn(cmd *cobra.Command, p *project.Project) (_ *project.
 func (r *runFlags) configure(p *project.Project) error {
 	tables, err := p.TableSettings()
 	r.options.StateDataset = p.Tidemark.StateDataset
-	r.options.KeyFixesPartition = vouched(tables)
-	r.windows = window.Configs(p.Graph, tables)
+	r.configs = strategy.Configs(p.Graph, tables)
 	return err
-}
-
-// vouched finds the tables that have keyFixesPartition.
-func vouched(tables map[graph.Target]settings.Table) map[graph.Target]bool {
-	set := map[graph.Target]bool{}
-	for target, table := range tables {
-		set[target] = table.KeyFixesPartition
-	}
-	return set
 }
 
 // checkAssignments refuses a --set that would have no effect.
@@ -104,7 +94,7 @@ func checkAssignments(set []plan.Assignment, actions []*graph.Action) error {
 	}
 	var declared []string
 	for _, action := range actions {
-		declared = append(declared, plan.Variables(action)...)
+		declared = append(declared, model.Variables(action)...)
 	}
 	for _, a := range set {
 		if !slices.ContainsFunc(declared, func(name string) bool { return strings.EqualFold(name, a.Name) }) {
@@ -115,9 +105,10 @@ func checkAssignments(set []plan.Assignment, actions []*graph.Action) error {
 	return nil
 }
 
-func (r *runFlags) runner(ctx context.Context, c *connection, p *project.Project, mode run.Mode) *run.Runner {
+func (r *runFlags) runner(c *connection, p *project.Project, mode commit.Mode) *run.Runner {
+	writer := c.writer(mode, r.warehouse.now)
+	writer.Warehouse = r.deferral.guard(c)
 	return &run.Runner{
-		Warehouse: r.deferral.guard(c), Mode: mode, Options: r.options, Location: p.Dataform.DefaultLocation,
-		Params: c.params, Concurrency: r.concurrency, Analyzer: c.analyzer(ctx), Now: r.warehouse.now, Windows: r.windowSite(c),
+		Writer: writer, Options: r.options, Configs: r.configs, Location: p.Dataform.DefaultLocation, Concurrency: r.concurrency,
 	}
 }

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/repair"
 	"tidemark/internal/ui/display"
 )
 
@@ -26,12 +28,12 @@ func (a *app) schemaDiffCommand() *cobra.Command {
 		}
 		return flags.warehouse.use(cmd, s, access{}, func(c *connection) (err error) {
 			cmd.PrintErrf("Comparing %s on the %s.\n", english.Count(len(actions), "table"), c.label)
-			comparisons, unknown := make([]*drift.Comparison, len(actions)), false
+			comparisons, unknown := make([]*repair.Comparison, len(actions)), false
 			for i, action := range actions {
-				if comparisons[i], err = drift.Compare(cmd.Context(), c, action, c.params); err != nil {
+				if comparisons[i], err = repair.Compare(cmd.Context(), c.writer(commit.Preview, time.Now).Site.Reader(c), action); err != nil {
 					return err
 				}
-				unknown = unknown || slices.ContainsFunc(comparisons[i].Sides, func(s drift.Side) bool { return s.Err != nil })
+				unknown = unknown || slices.ContainsFunc(comparisons[i].Sides, func(s repair.Side) bool { return s.Err != nil })
 			}
 			if format == "json" {
 				err = display.DriftJSON(cmd.OutOrStdout(), comparisons)

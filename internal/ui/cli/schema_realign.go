@@ -8,7 +8,9 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/repair"
+	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
 )
@@ -39,7 +41,7 @@ func (a *app) schemaRealignCommand() *cobra.Command {
 		return flags.warehouse.use(cmd, s, access{chosen: true}, func(c *connection) error {
 			cmd.PrintErrf("Realigning %s on the %s.\n", english.Count(len(actions), "table"), c.label)
 			for _, action := range actions {
-				if err := realign(cmd, c, action, s.stateDataset(), *dryRun); err != nil {
+				if err := realign(cmd, s.runner(c, flags.warehouse.now), action, *dryRun); err != nil {
 					return err
 				}
 			}
@@ -49,8 +51,8 @@ func (a *app) schemaRealignCommand() *cobra.Command {
 	return cmd
 }
 
-func realign(cmd *cobra.Command, c *connection, action *graph.Action, stateDataset string, dryRun bool) error {
-	compared, err := drift.Compare(cmd.Context(), c, action, c.params)
+func realign(cmd *cobra.Command, runner *run.Runner, action *graph.Action, dryRun bool) error {
+	compared, err := repair.Compare(cmd.Context(), runner.Site.Reader(runner.Warehouse), action)
 	if err != nil {
 		return err
 	}
@@ -70,10 +72,10 @@ func realign(cmd *cobra.Command, c *connection, action *graph.Action, stateDatas
 	case dryRun:
 		what = "would rewrite " + what
 	default:
-		snapshot, err := drift.Realign(cmd.Context(), c, table, aligned, stateDataset)
-		if err != nil {
-			return err
+		if result := runner.Apply(cmd.Context(), action, repair.Realignment{Table: table, Aligned: aligned}); result.Cause != nil {
+			return result.Cause
 		}
+		snapshot := plan.SnapshotName(table, runner.Options.StateDatasetOrDefault())
 		what = fmt.Sprintf("rewrote %s; the old table is kept in %s", what, snapshot)
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), diag.Printable(table.Name.String()+": "+what))

@@ -11,7 +11,9 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/repair"
+	"tidemark/internal/engine/run"
 	"tidemark/internal/ui/display"
 )
 
@@ -38,7 +40,7 @@ func (a *app) schemaRestoreCommand() *cobra.Command {
 			}
 		}
 		return flags.use(cmd, s, access{chosen: *to != ""}, func(c *connection) error {
-			snapshots, err := drift.Snapshots(cmd.Context(), c, dataset)
+			snapshots, err := repair.Snapshots(cmd.Context(), c, dataset)
 			if err != nil {
 				return err
 			}
@@ -51,7 +53,7 @@ func (a *app) schemaRestoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return restore(cmd, c, snapshot)
+			return restore(cmd, c, s.runner(c, flags.now), snapshot)
 		})
 	}
 	return cmd
@@ -79,20 +81,22 @@ func chooseSnapshot(snapshots []*catalog.Table, wanted string) (*catalog.Table, 
 	return snapshots[0], nil
 }
 
-func restore(cmd *cobra.Command, c *connection, snapshot *catalog.Table) error {
+func restore(cmd *cobra.Command, c *connection, runner *run.Runner, snapshot *catalog.Table) error {
 	cmd.PrintErrf("Restoring on the %s.\n", c.label)
-	replaced, kept, err := drift.Restore(cmd.Context(), c, snapshot)
-	if err != nil {
-		return err
+	restoration := repair.Restoration{Snapshot: snapshot}
+	result := runner.Apply(cmd.Context(), restoration.Action(), restoration)
+	if result.Cause != nil {
+		return result.Cause
 	}
+	replaced := result.Before
 	text := fmt.Sprintf("%s: restored %s from %s", snapshot.Origin.Table, english.LargeCount(snapshot.Rows, "row"), snapshot.Name)
 	if replaced != nil {
-		text += "; what it replaced is kept in " + kept.String()
+		text += "; what it replaced is kept in " + plan.SnapshotName(replaced, snapshot.Name.Dataset).String()
 		if replaced.PartitionExpiry > 0 {
 			printDiagnostics(cmd.ErrOrStderr(), diag.Warn(diag.Range{}, "the partitions of %s no longer expire", replaced.Name).
 				Note("why", "A snapshot does not keep that option. The next run sets it again, if the model's config has it."))
 		}
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), diag.Printable(text))
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), diag.Printable(text))
 	return err
 }

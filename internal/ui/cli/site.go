@@ -3,9 +3,13 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/ledger"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/run"
 	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
@@ -62,4 +66,9 @@ func projectDir(args []string) string {
 		return "."
 	}
 	return args[0]
+}
+
+// runner is for the commands that write to a table without compiling the project.
+func (s site) runner(c *connection, now func() time.Time) *run.Runner {
+	return &run.Runner{Writer: c.writer(commit.Execute, now), Options: plan.Options{StateDataset: s.tidemark.StateDataset}}
 }

@@ -14,7 +14,6 @@ import (
 	"tidemark/internal/project/source"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/infoschema"
-	"tidemark/internal/warehouse/live"
 	"tidemark/internal/warehouse/local"
 )
 
@@ -48,7 +47,7 @@ func (s *sources) lookup(name catalog.Name) *catalog.Table {
 // describe asks for a table's metadata. Of what has none, only a wildcard is a source.
 func (s *sources) describe(name catalog.Name) (*catalog.Table, error) {
 	if strings.HasSuffix(name.Object, "*") {
-		return live.Describe(s.ctx, s.warehouse, name)
+		return warehouse.Describe(s.ctx, s.warehouse, name)
 	}
 	return s.warehouse.Table(s.ctx, name)
 }

@@ -6,8 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/archive"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/strategy/archive"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
 )
@@ -31,8 +33,9 @@ func (a *app) statusCommand() *cobra.Command {
 		}
 		return flags.warehouse.use(cmd, siteOf(p), access{}, func(c *connection) error {
 			cmd.PrintErrf("Looking at the %s.\n", c.label)
-			statuses, archivesErr := flags.archiveStatuses(cmd, c, archives)
-			surveys, err := flags.surveys(cmd, c, configs)
+			runner := flags.runner(c, p, commit.Preview)
+			statuses, archivesErr := archiveStatuses(cmd, runner, archives)
+			surveys, err := surveys(cmd, runner, configs)
 			err = cmp.Or(err, archivesErr)
 			if format == "json" {
 				return cmp.Or(display.StatusJSON(cmd.OutOrStdout(), surveys, statuses), err)
@@ -46,12 +49,15 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 // surveys looks at window tables. What is stale in one makes stale what is computed from it.
-func (r *runFlags) surveys(cmd *cobra.Command, c *connection, configs []window.Config) (surveys []*window.Survey, err error) {
-	err = r.eachWindow(cmd, c, configs, func(table *window.Table) error {
-		survey, err := table.Survey()
+func surveys(cmd *cobra.Command, runner *run.Runner, tables []*graph.Action) (surveys []*window.Decision, err error) {
+	err = eachTable(cmd, runner, tables, func(action *graph.Action) error {
+		table, err := runner.ObserveWindow(cmd.Context(), action)
+		if err != nil {
+			return err
+		}
+		survey, err := runner.DecideWindow(table)
 		if err == nil {
 			surveys = append(surveys, survey)
-			survey.Foretell()
 			printDiagnostics(cmd.ErrOrStderr(), survey.Warnings...)
 		}
 		return err
@@ -60,9 +66,9 @@ func (r *runFlags) surveys(cmd *cobra.Command, c *connection, configs []window.C
 }
 
 // archiveStatuses looks at archives. One that fails is reported, and holds no other back.
-func (r *runFlags) archiveStatuses(cmd *cobra.Command, c *connection, archives []*graph.Action) (statuses []*archive.Status, failure error) {
+func archiveStatuses(cmd *cobra.Command, runner *run.Runner, archives []*graph.Action) (statuses []*archive.Status, failure error) {
 	for _, action := range archives {
-		status, err := archive.Survey(cmd.Context(), c, action, r.options.StateDatasetOrDefault(), r.warehouse.now())
+		status, err := runner.ArchiveStatus(cmd.Context(), action)
 		if err != nil {
 			printDiagnostics(cmd.ErrOrStderr(), diag.New(action.Range, "%s: %v", action.Target, err))
 			failure = exit(exitFailed)

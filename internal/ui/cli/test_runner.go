@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/modeltest/suite"
@@ -76,7 +77,7 @@ func sandboxes(p *project.Project, compile *projectFlags, flags *warehouseFlags,
 				return nil, err
 			}
 			inBox := &connection{Warehouse: w, kind: localWarehouse, params: conn.params, project: defaultProject, dataset: flags.dataset}
-			return r.runner(ctx, inBox, p, run.Execute), nil
+			return r.runner(inBox, p, commit.Execute), nil
 		},
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
 	"tidemark/internal/warehouse"
 )
@@ -28,19 +29,21 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, action := range actions {
-			if _, ok := flags.windows[action.Target]; !ok && !flags.selection.IsEmpty() && action.Table != nil && action.Table.PartitionBy != "" {
-				flags.windows[action.Target] = window.Config{Action: action}
-			}
-		}
-		configs, err := flags.windowTables(actions)
+		configs, err := someTables(actions, func(action *graph.Action) bool {
+			return flags.hasWindow(action) || !flags.selection.IsEmpty() && action.Table != nil && action.Table.PartitionBy != ""
+		})
 		if err != nil {
 			return err
 		}
 		return flags.warehouse.use(cmd, siteOf(p), access{}, func(c *connection) error {
 			cmd.PrintErrf("Verifying %s on the %s.\n", english.Count(len(configs), "table"), c.label)
-			return flags.eachWindow(cmd, c, configs, func(table *window.Table) error {
-				rows, err := span.of(table.Partitioning, zoneOf(p))
+			runner := flags.runner(c, p, commit.Preview)
+			return eachTable(cmd, runner, configs, func(action *graph.Action) error {
+				table, err := runner.ObserveWindow(cmd.Context(), action)
+				if err != nil {
+					return err
+				}
+				rows, err := span.of(table.Model.Partitioning, zoneOf(p))
 				if err != nil {
 					return usage(err)
 				}

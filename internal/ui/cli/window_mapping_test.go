@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tidemark/internal/bq/partition"
+	"tidemark/internal/golden"
 )
 
 const mappingTables = `CREATE SCHEMA raw; CREATE SCHEMA mart;
@@ -24,17 +25,17 @@ CREATE FUNCTION raw.business_day(t TIMESTAMP) AS (DATE(t - INTERVAL 4 HOUR))`
 func TestMappings(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, mappingTables)
-	stories(t, "testdata/mappings.txt", func(query string) string {
+	golden.Stories(t, "testdata/mappings.txt", func(query string) string {
 		partitionBy, key := "p", "2024-03-10"
 		if strings.Contains(query, "raw.ids") {
 			partitionBy, key = "RANGE_BUCKET(p, GENERATE_ARRAY(0, 100, 5))", "20"
 		}
 		action := windowTable("t", partitionBy, query)
-		site := windowSite(action)
-		table, err := site.Open(t.Context(), w.c, site.Configs[action.Target])
+		observed, err := w.observe(action)
 		if err != nil {
 			return err.Error() + "\n"
 		}
+		table := observed.Model
 		var b strings.Builder
 		if table.Unstable != nil {
 			fmt.Fprintf(&b, "always rebuilt: %s; %s\n", table.Unstable.Reason, table.Unstable.Fix)

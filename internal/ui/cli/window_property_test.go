@@ -14,8 +14,9 @@ import (
 
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/impact"
 	"tidemark/internal/engine/run"
-	"tidemark/internal/engine/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
@@ -33,14 +34,6 @@ func windowTable(name, partitionBy, query string) *graph.Action {
 	}
 }
 
-func windowSite(tables ...*graph.Action) *window.Site {
-	site := &window.Site{Configs: map[graph.Target]window.Config{}, Project: "demo", Now: time.Now}
-	for _, table := range tables {
-		site.Configs[table.Target] = window.Config{Action: table}
-	}
-	return site
-}
-
 // A query that is bounded to a range gives the full query's rows in that range. This tries many more queries than histories can.
 func TestBoundedQueriesGiveTheirRange(t *testing.T) {
 	t.Parallel()
@@ -54,11 +47,11 @@ func TestBoundedQueriesGiveTheirRange(t *testing.T) {
 			full := q.relation(1 + q.IntN(4))
 			w.rows(q.createViews())
 			action := windowTable("t", q.partitionBy(full.kind), full.sql)
-			site := windowSite(action)
-			table, err := site.Open(t.Context(), w.c, site.Configs[action.Target])
+			observed, err := w.observe(action)
 			if err != nil {
 				t.Fatalf("seed %d: %v\n%s", seed, err, full.sql)
 			}
+			table := observed.Model
 			rows := partition.Set{Null: q.IntN(4) == 0}
 			for _, row := range w.result("SELECT DISTINCT CAST(p AS STRING) FROM (" + full.sql + ") WHERE p IS NOT NULL ORDER BY 1").Rows {
 				if named, err := table.Partitioning.Parse(strings.TrimSuffix(fmt.Sprint(row[0]), "+00"), time.UTC); err == nil && q.IntN(5) == 0 {
@@ -71,7 +64,7 @@ func TestBoundedQueriesGiveTheirRange(t *testing.T) {
 				t.Errorf("seed %d (-full +bounded):\n%s\n%s\n\n%s", seed, diff, q.createViews(), bounded)
 			}
 			tried++
-			if len(want) > 0 && !slices.ContainsFunc(table.Sources, func(s *window.Source) bool { return s.Whole != nil && s.Name.Object != "dim" }) {
+			if len(want) > 0 && !slices.ContainsFunc(table.Sources, func(s *impact.Source) bool { return s.Whole != nil && s.Name.Object != "dim" }) {
 				saved++
 			}
 		}
@@ -108,8 +101,8 @@ func TestWindowTablesEqualTheirQueries(t *testing.T) {
 			}
 			h.runCleanly()
 			for _, result := range h.run(h.workshop, nil).Results {
-				if result.Status != run.Unchanged {
-					h.fail("with nothing changed, %s is %s: %+v", result.Action.Target, result.Status, result.Plan.Work.Causes)
+				if result.Status != commit.Unchanged {
+					h.fail("with nothing changed, %s is %s: %+v", result.Action.Target, result.Status, result.Plan.Scope.Causes)
 				}
 			}
 		})
@@ -195,12 +188,13 @@ func (h *history) computed(table *graph.Action) []string {
 }
 
 func (h *history) run(on workshop, backfill *run.Backfill) *run.Report {
-	runner := run.Runner{Warehouse: on.c, Windows: windowSite(h.tables...), Backfill: backfill, Now: time.Now, Location: "US"}
+	runner := on.windowed().runner(commit.Execute, h.tables...)
+	runner.Backfill = backfill
 	report := runner.Run(h.t.Context(), h.tables)
 	for _, result := range report.Results {
 		line := fmt.Sprintf("-- ran %s: %s %s", result.Action.Target.Name, result.Status, result.Reason)
-		if result.Status == run.OK && result.Plan.Work != nil {
-			work := result.Plan.Work
+		if result.Status == commit.OK && result.Plan.Scope != nil {
+			work := result.Plan.Scope
 			line += work.Partitioning.Describe(work.Range)
 			if !work.Range.Covers(partition.All()) {
 				h.count["partial updates"]++

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
 )
@@ -14,17 +15,11 @@ import (
 // errShown is a failure that has been reported already.
 var errShown = errors.New("it failed")
 
-// eachWindow opens tables in order, and calls do for each. One that fails is reported, and holds no other back.
-func (r *runFlags) eachWindow(cmd *cobra.Command, c *connection, configs []window.Config, do func(*window.Table) error) (failure error) {
-	site := r.windowSite(c)
-	for _, config := range configs {
-		site.Expect([]*graph.Action{config.Action})
-	}
-	for _, config := range configs {
-		table, err := site.Open(cmd.Context(), c, config)
-		if err == nil {
-			err = do(table)
-		}
+// eachTable calls do for each of some tables. One that fails is reported, and holds no other back.
+func eachTable(cmd *cobra.Command, runner *run.Runner, tables []*graph.Action, do func(*graph.Action) error) (failure error) {
+	runner.Expect(tables)
+	for _, table := range tables {
+		err := do(table)
 		d, placed := errors.AsType[*diag.Diagnostic](err)
 		switch {
 		case err == nil:
@@ -39,17 +34,17 @@ func (r *runFlags) eachWindow(cmd *cobra.Command, c *connection, configs []windo
 	return failure
 }
 
-func (r *runFlags) windowSite(c *connection) *window.Site {
-	return &window.Site{Configs: r.windows, Project: c.project, Dataset: c.dataset, Params: c.params, Options: r.options, Now: r.warehouse.now}
+func (r *runFlags) hasWindow(action *graph.Action) bool {
+	return (&run.Runner{Configs: r.configs}).HasWindow(action)
 }
 
 // windowTables returns those of some actions that have strategy: window. None is an error.
-func (r *runFlags) windowTables(actions []*graph.Action) (configs []window.Config, err error) {
-	for _, action := range actions {
-		if config, ok := r.windows[action.Target]; ok {
-			configs = append(configs, config)
-		}
-	}
+func (r *runFlags) windowTables(actions []*graph.Action) ([]*graph.Action, error) {
+	return someTables(actions, r.hasWindow)
+}
+
+func someTables(actions []*graph.Action, wanted func(*graph.Action) bool) ([]*graph.Action, error) {
+	configs := slices.DeleteFunc(slices.Clone(actions), func(action *graph.Action) bool { return !wanted(action) })
 	if len(configs) == 0 {
 		return nil, usage(diag.New(diag.Range{}, "no selected table has strategy: window").
 			Note("fix", "for a partitioned table, write in %s:\ntables:\n  NAME: {strategy: window}", settings.TidemarkFile))

@@ -10,16 +10,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 )
 
-func (w workshop) keep(action *graph.Action) *run.Result {
+func (w workshop) keep(action *graph.Action) *commit.Result {
 	w.t.Helper()
-	runner := run.Runner{Warehouse: w.c, Windows: windowSite(action), Now: time.Now, Location: "US"}
-	result := runner.Run(w.t.Context(), []*graph.Action{action}).Results[0]
-	if result.Status == run.Failed {
+	result := w.windowed().run(action, commit.Execute, plan.Options{})
+	if result.Status == commit.Failed {
 		w.t.Fatal(result.Reason)
 	}
 	if diff := cmp.Diff(w.rows(action.Table.Full.Query.String()), w.rows("SELECT * FROM mart."+action.Target.Name)); diff != "" {
@@ -45,14 +46,14 @@ func TestAStreamingBufferIsAlwaysAChange(t *testing.T) {
 	w := newWorkshop(t, "CREATE SCHEMA raw; CREATE TABLE raw.log PARTITION BY d AS SELECT CURRENT_DATE() - n AS d FROM UNNEST([0, 30, 60]) AS n")
 	action := windowTable("t", "d", "SELECT d FROM raw.log")
 	w.keep(action)
-	streaming := workshop{t, &connection{Warehouse: streamed{w.c}, project: "demo"}}
+	streaming := w.on(streamed{w.c})
 	// Its rows are read once more when it is gone, since that need not show in the metadata.
 	for i, on := range []workshop{streaming, streaming, w} {
 		if written, _ := on.keep(action).Written(); written.Inserted != 1 {
 			t.Errorf("run %d wrote %+v, want today's row", i, written)
 		}
 	}
-	if result := w.keep(action); result.Status != run.Unchanged {
+	if result := w.keep(action); result.Status != commit.Unchanged {
 		t.Errorf("with no buffer the table is %s", result.Status)
 	}
 }
@@ -82,16 +83,15 @@ func TestMoreRangesThanOneScriptCanName(t *testing.T) {
 	action := windowTable("t", "TIMESTAMP_TRUNC(ts, HOUR)", strings.Repeat("SELECT ts FROM raw.log UNION ALL ", 5)+"SELECT ts FROM raw.log")
 	w.keep(action)
 	w.rows(fmt.Sprintf(hours, 2))
-	site := windowSite(action)
-	table, err := site.Open(t.Context(), w.c, site.Configs[action.Target])
+	table, err := w.observe(action)
 	if err != nil {
 		t.Fatal(err)
 	}
-	survey, err := table.Survey()
+	survey, err := window.Decide(table)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if ranges := len(survey.Stale.Ranges()); ranges != 750 || !survey.Stale.Covers(survey.Causes[0].Range) {
-		t.Errorf("1,501 changed hours became %d ranges: %s", ranges, table.Partitioning.Describe(survey.Stale))
+		t.Errorf("1,501 changed hours became %d ranges: %s", ranges, table.Model.Partitioning.Describe(survey.Stale))
 	}
 }

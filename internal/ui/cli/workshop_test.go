@@ -2,26 +2,27 @@ package cli
 
 import (
 	"context"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"testing"
+	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
+	"tidemark/internal/engine/strategy"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/project/settings"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 )
 
 // workshop runs single actions on a warehouse in memory, with the analyzer that the commands use.
 type workshop struct {
-	t *testing.T
-	c *connection
+	t        *testing.T
+	c        *connection
+	settings settings.Table
 }
 
 func newWorkshop(t *testing.T, setUp string) workshop {
@@ -35,7 +36,7 @@ func newWorkshop(t *testing.T, setUp string) workshop {
 			t.Error(err)
 		}
 	})
-	w := workshop{t, &connection{Warehouse: opened, project: "demo"}}
+	w := workshop{t: t, c: &connection{Warehouse: opened, project: "demo"}}
 	w.rows(setUp)
 	return w
 }
@@ -62,9 +63,39 @@ func textOf(result warehouse.Result) (rows []string) {
 	return rows
 }
 
-func (w workshop) run(action *graph.Action, mode run.Mode, options plan.Options) *run.Result {
-	runner := run.Runner{Warehouse: w.c, Mode: mode, Options: options, Analyzer: w.c.analyzer(w.t.Context())}
+// runner gives some actions the workshop's settings.
+func (w workshop) runner(mode commit.Mode, actions ...*graph.Action) *run.Runner {
+	runner := &run.Runner{Writer: w.c.writer(mode, time.Now), Location: "US", Configs: map[graph.Target]strategy.Config{}}
+	for _, action := range actions {
+		runner.Configs[action.Target] = strategy.Config{Settings: w.settings}
+	}
+	return runner
+}
+
+func (w workshop) run(action *graph.Action, mode commit.Mode, options plan.Options) *commit.Result {
+	runner := w.runner(mode, action)
+	runner.Options = options
 	return runner.Run(w.t.Context(), []*graph.Action{action}).Results[0]
+}
+
+func (w workshop) vouching(keyFixesPartition bool) workshop {
+	w.settings.KeyFixesPartition = keyFixesPartition
+	return w
+}
+
+func (w workshop) windowed() workshop {
+	w.settings.Window = &settings.Window{}
+	return w
+}
+
+func (w workshop) observe(action *graph.Action) (*window.Observation, error) {
+	return w.windowed().runner(commit.Preview, action).ObserveWindow(w.t.Context(), action)
+}
+
+// on returns the workshop with another warehouse in front of its own.
+func (w workshop) on(front warehouse.Warehouse) workshop {
+	w.c = &connection{Warehouse: front, project: w.c.project}
+	return w
 }
 
 // intercepted is a warehouse whose jobs pass through a function.
@@ -79,30 +110,5 @@ func (w intercepted) Run(ctx context.Context, job warehouse.Job) (warehouse.Stat
 }
 
 func (w workshop) through(run func(context.Context, warehouse.Job) (warehouse.Stats, error)) workshop {
-	c := *w.c
-	c.Warehouse = intercepted{w.c, run}
-	return workshop{w.t, &c}
-}
-
-// stories checks a file of cases that are each an input, a line of ----, and what a function makes of the input.
-func stories(t *testing.T, path string, tell func(input string) string) {
-	t.Helper()
-	want, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got []string
-	for story := range strings.SplitSeq(strings.TrimSpace(string(want)), "\n\n") {
-		input, _, _ := strings.Cut(story, "\n----")
-		got = append(got, input+"\n----\n"+tell(input))
-	}
-	if flag.Lookup("update").Value.String() == "true" {
-		want = []byte(strings.Join(got, "\n"))
-		if err := os.WriteFile(path, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(string(want), strings.Join(got, "\n")); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", path, diff)
-	}
+	return w.on(intercepted{w.c, run})
 }

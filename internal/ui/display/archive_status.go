@@ -8,7 +8,7 @@ import (
 	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/archive"
+	"tidemark/internal/engine/strategy/archive"
 )
 
 var standingColours = map[archive.Standing]string{archive.Archived: green, archive.AtRisk: yellow, archive.Missing: red, archive.Overdue: red}

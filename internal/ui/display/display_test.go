@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tidemark/internal/bq/catalog"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/modeltest/suite"
@@ -30,10 +31,10 @@ func check(t *testing.T, got, want string) {
 
 func TestRunWritesALineForEachAction(t *testing.T) {
 	daily, wide, bad := action("daily"), action("日次集計"), action("bad")
-	report := &run.Report{Duration: 90 * time.Second, Results: []*run.Result{
+	report := &run.Report{Duration: 90 * time.Second, Results: []*commit.Result{
 		{
-			Action: daily, Status: run.OK, Duration: 1234 * time.Millisecond, StepsDone: 2,
-			Plan: &plan.Plan{Method: plan.Merge, Steps: []plan.Step{{Purpose: "add the column x", Notable: true}, {Purpose: "merge"}}},
+			Action: daily, Status: commit.OK, Duration: 1234 * time.Millisecond, Done: []plan.Heading{{Purpose: "add the column x", Notable: true}, {Purpose: "merge"}},
+			Plan: &plan.Plan{Method: plan.Merge},
 			Stats: warehouse.Stats{
 				BytesProcessed: 1536, BytesBilled: 10 << 20,
 				Writes: []warehouse.Write{{Table: plan.Name(daily.Target), Inserted: 1_234_567, Updated: 2}},
@@ -43,8 +44,8 @@ func TestRunWritesALineForEachAction(t *testing.T) {
 				},
 			},
 		},
-		{Action: bad, Status: run.Failed, Reason: "no \x1b[2Jescape\nsecond line", Duration: 5 * time.Millisecond},
-		{Action: wide, Status: run.Skipped, Reason: "d.bad failed"},
+		{Action: bad, Status: commit.Failed, Reason: "no \x1b[2Jescape\nsecond line", Duration: 5 * time.Millisecond},
+		{Action: wide, Status: commit.Skipped, Reason: "d.bad failed"},
 	}}
 	var text strings.Builder
 	out := display.Output{Writer: &text}

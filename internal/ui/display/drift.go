@@ -8,11 +8,11 @@ import (
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/repair"
 )
 
 // Drift writes how each table differs from what fills it, as a tree, and what the next run makes of that.
-func Drift(out Output, comparisons []*drift.Comparison) {
+func Drift(out Output, comparisons []*repair.Comparison) {
 	for _, c := range comparisons {
 		name := out.paint(bold, diag.Printable(c.Action.Target.Short()))
 		if c.Table == nil {
@@ -78,7 +78,7 @@ func remark(out Output, c schema.Change) string {
 }
 
 // NextRun says what the next run makes of a difference.
-func NextRun(out Output, side drift.Side) string {
+func NextRun(out Output, side repair.Side) string {
 	if side.Refusal != nil {
 		return out.paint(red, "The next run stops: "+firstLine(diag.From(side.Refusal).Message)+".")
 	}
@@ -87,13 +87,13 @@ func NextRun(out Output, side drift.Side) string {
 	}
 	purposes := make([]string, len(side.Steps))
 	for i, step := range side.Steps {
-		purposes[i] = firstLine(step.Purpose)
+		purposes[i] = firstLine(step.Head().Purpose)
 	}
 	return "The next run will " + strings.ReplaceAll(strings.Join(purposes, "; "), ", and ", "; ") + "."
 }
 
 // DriftJSON writes what Drift shows, for scripts.
-func DriftJSON(w io.Writer, comparisons []*drift.Comparison) error {
+func DriftJSON(w io.Writer, comparisons []*repair.Comparison) error {
 	type changeJSON struct {
 		Kind schema.ChangeKind `json:"kind"`
 		Path string            `json:"path"`

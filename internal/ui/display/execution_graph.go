@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"tidemark/internal/bq/catalog"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
@@ -96,7 +97,7 @@ func tableStateOf(target graph.Target, table *catalog.Table) tableStateJSON {
 	return state
 }
 
-func executionOf(result *run.Result) executionJSON {
+func executionOf(result *commit.Result) executionJSON {
 	action := result.Action
 	e := executionJSON{Target: targetOf(action.Target), FileName: action.File, Type: "operation"}
 	if action.Table != nil {
@@ -115,10 +116,10 @@ func executionOf(result *run.Result) executionJSON {
 	}
 	e.Method, e.Reason = result.Plan.Method, result.Plan.Reason
 	for _, step := range result.Plan.Steps {
-		switch step.Kind {
-		case plan.RunScript:
+		switch step := step.(type) {
+		case plan.Script:
 			e.Tasks = append(e.Tasks, taskJSON{"statement", step.SQL.String(), step.Purpose})
-		case plan.CountRows:
+		case plan.Count:
 			e.Tasks = append(e.Tasks, taskJSON{"assertion", step.SQL.String(), step.Purpose})
 		}
 	}

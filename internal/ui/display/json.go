@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/warehouse/rows"
@@ -22,10 +23,10 @@ type reportJSON struct {
 }
 
 type actionJSON struct {
-	Name   string      `json:"name"`
-	Status run.Status  `json:"status"`
-	Method plan.Method `json:"method,omitempty"`
-	Reason string      `json:"reason,omitempty"`
+	Name   string        `json:"name"`
+	Status commit.Status `json:"status"`
+	Method plan.Method   `json:"method,omitempty"`
+	Reason string        `json:"reason,omitempty"`
 	rows.Cost
 	Rows         *rowsJSON     `json:"rows,omitempty"`
 	Milliseconds int64         `json:"milliseconds"`
@@ -74,8 +75,8 @@ func ReportJSON(w io.Writer, warehouse string, dryRun bool, report *run.Report, 
 		}
 		if result.Plan != nil {
 			a.Method = result.Plan.Method
-			if work := result.Plan.Work; work != nil {
-				a.Causes = causesOf(work.Partitioning, work.Causes)
+			if scope := result.Plan.Scope; scope != nil {
+				a.Causes = causesOf(scope.Partitioning, scope.Causes)
 			}
 			for _, r := range result.Plan.Rewrites {
 				a.Rewrites = append(a.Rewrites, rewriteJSON{r.Kind, r.Made, r.Reason})

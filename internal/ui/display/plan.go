@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/warehouse"
@@ -29,10 +30,10 @@ func Plan(out Output, report *run.Report, remark string, tariff Tariff) {
 		}
 		field("why", result.Plan.Reason)
 		baseline := "literal"
-		if work := result.Plan.Work; work != nil {
+		if scope := result.Plan.Scope; scope != nil {
 			baseline = "rebuild"
-			for _, cause := range work.Causes {
-				field("change", Explain(work.Partitioning, cause))
+			for _, cause := range scope.Causes {
+				field("change", Explain(scope.Partitioning, cause))
 				if cause.Fix != "" {
 					field("fix", cause.Fix)
 				}
@@ -46,11 +47,11 @@ func Plan(out Output, report *run.Report, remark string, tariff Tariff) {
 			field(label, describe(rewrite))
 		}
 		switch {
-		case result.Status == run.Failed:
+		case result.Status == commit.Failed:
 			field("fails", brief(result.Reason))
-		case result.Status == run.OK && result.Reason != "":
+		case result.Status == commit.OK && result.Reason != "":
 			field("cost", price(result)+" until its inputs are built ("+firstLine(result.Reason)+")")
-		case result.Status == run.OK:
+		case result.Status == commit.OK:
 			field("cost", tariff.bill(price(result), result.Stats))
 		}
 		if b := result.Baseline; b != nil && b.Err != nil {
@@ -59,8 +60,8 @@ func Plan(out Output, report *run.Report, remark string, tariff Tariff) {
 			field(baseline, tariff.bill(Cost(b.Stats), b.Stats)+saving(result.Stats, b.Stats))
 		}
 		for i, step := range result.Plan.Steps {
-			fmt.Fprintf(out, "\n  %s\n", out.paint(cyan, fmt.Sprintf("-- %d. %s", i+1, firstLine(step.Purpose))))
-			for line := range strings.Lines(step.SQL.String()) {
+			fmt.Fprintf(out, "\n  %s\n", out.paint(cyan, fmt.Sprintf("-- %d. %s", i+1, firstLine(step.Head().Purpose))))
+			for line := range strings.Lines(step.Head().SQL.String()) {
 				fmt.Fprintln(out, strings.TrimRight("  "+diag.Printable(strings.TrimRight(line, "\r\n")), " "))
 			}
 		}

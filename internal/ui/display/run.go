@@ -11,6 +11,8 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/ledger"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
@@ -53,7 +55,7 @@ func (r *Run) Started(action *graph.Action) {
 }
 
 // Finished implements run.Observer.
-func (r *Run) Finished(result *run.Result) {
+func (r *Run) Finished(result *commit.Result) {
 	r.live.Update(func() {
 		r.running = slices.DeleteFunc(r.running, func(s started) bool { return s.action == result.Action })
 		r.finished++
@@ -62,13 +64,23 @@ func (r *Run) Finished(result *run.Result) {
 }
 
 // Committed implements run.Observer.
-func (r *Run) Committed(b run.Batch) {
-	written, _ := (&run.Result{Action: b.Action, Stats: b.Stats}).Written()
-	text := fmt.Sprintf("batch %d of %d: %s; %s", b.Number, b.Of, b.Partitions, changes(written))
+func (r *Run) Committed(action *graph.Action, done *plan.Plan, written warehouse.Write) {
+	b, scope := done.Batch, done.Scope
+	text := fmt.Sprintf("batch %d of %d: %s; %s", b.Number, b.Of, scope.Partitioning.Describe(scope.Range), changes(written))
 	if b.Resumed && b.Number == 1 {
 		text += "; resumed where an earlier backfill stopped"
 	}
-	r.live.Update(func() { fmt.Fprintln(r.out, r.out.paint(faint, "  "+pad(b.Action.Target.Short(), r.width)+"  "+text)) })
+	r.remark(action, text)
+}
+
+// Waiting implements run.Observer.
+func (r *Run) Waiting(action *graph.Action, lease ledger.Lease) {
+	r.remark(action, diag.Printable(fmt.Sprintf("waiting for the job %s, which has been writing to it since %s",
+		lease.Job, lease.Since.UTC().Format(time.RFC3339))))
+}
+
+func (r *Run) remark(action *graph.Action, text string) {
+	r.live.Update(func() { fmt.Fprintln(r.out, r.out.paint(faint, "  "+pad(action.Target.Short(), r.width)+"  "+text)) })
 }
 
 // Stop takes the live lines away.
@@ -84,26 +96,26 @@ func (r *Run) inFlight() []string {
 	return append(lines, fmt.Sprintf("  %d of %d done, %d running", r.finished, r.total, len(r.running)))
 }
 
-func (r *Run) show(result *run.Result) {
+func (r *Run) show(result *commit.Result) {
 	mark, elapsed, text := r.out.paint(green, "✓"), Duration(result.Duration), ""
 	switch result.Status {
-	case run.Failed:
+	case commit.Failed:
 		mark, text = r.out.paint(red, "✗"), r.out.paint(red, "failed: "+brief(result.Reason))
-	case run.Skipped:
+	case commit.Skipped:
 		mark, elapsed, text = r.out.paint(yellow, "-"), "", r.out.paint(yellow, "skipped: "+firstLine(result.Reason))
-	case run.Unchanged:
+	case commit.Unchanged:
 		mark, elapsed, text = r.out.paint(faint, "="), "", r.out.paint(faint, firstLine(result.Reason))
-	case run.OK:
+	case commit.OK:
 		text = diag.Printable(strings.Join(r.details(result), "; "))
 	}
 	fmt.Fprintf(r.out, "%s %s  %s  %s\n", mark, pad(result.Action.Target.Short(), r.width), r.out.paint(faint, fmt.Sprintf("%6s", elapsed)), text)
 	if result.Plan != nil {
-		if work := result.Plan.Work; work != nil && result.Status == run.OK {
-			for _, cause := range avoidable(work.Causes) {
+		if scope := result.Plan.Scope; scope != nil && result.Status == commit.OK {
+			for _, cause := range avoidable(scope.Causes) {
 				fmt.Fprintln(r.out, r.out.paint(faint, "    why: "+diag.Printable(located(cause.Reason, cause.At))+"\n    fix: "+diag.Printable(cause.Fix)))
 			}
 		}
-		for _, step := range result.Plan.Steps[:result.StepsDone] {
+		for _, step := range result.Done {
 			if step.Notable {
 				fmt.Fprintln(r.out, r.out.paint(faint, "    step: "+firstLine(step.Purpose)))
 			}
@@ -114,7 +126,7 @@ func (r *Run) show(result *run.Result) {
 // brief shortens a message whose whole text follows in a diagnostic.
 func brief(message string) string { return displaywidth.TruncateString(firstLine(message), 80, "…") }
 
-func (r *Run) details(result *run.Result) []string {
+func (r *Run) details(result *commit.Result) []string {
 	details := []string{done(result)}
 	if r.dryRun {
 		details = []string{"would " + intent(result), price(result)}
@@ -125,7 +137,7 @@ func (r *Run) details(result *run.Result) []string {
 	if reads := partitionsRead(sourcesFirst(result)); reads != "" {
 		details = append(details, reads)
 	}
-	if result.Overtaken > 0 {
+	if result.Overtaken > 0 || result.Waited {
 		details = append(details, "after waiting for another run")
 	}
 	if result.Retried > 0 {
@@ -135,7 +147,7 @@ func (r *Run) details(result *run.Result) []string {
 }
 
 // sourcesFirst returns an action's statistics with the read of its own table last.
-func sourcesFirst(result *run.Result) warehouse.Stats {
+func sourcesFirst(result *commit.Result) warehouse.Stats {
 	stats, own := result.Stats, result.Action.Target
 	if i := slices.IndexFunc(stats.Reads, func(r warehouse.Read) bool { return r.Table.Short() == own.Short() }); i >= 0 {
 		stats.Reads = slices.Concat(stats.Reads[:i], stats.Reads[i+1:], stats.Reads[i:i+1])
@@ -144,7 +156,7 @@ func sourcesFirst(result *run.Result) warehouse.Stats {
 }
 
 // done says what an action that succeeded did.
-func done(result *run.Result) string {
+func done(result *commit.Result) string {
 	written, known := result.Written()
 	switch method := result.Plan.Method; method {
 	case plan.Check:
@@ -152,7 +164,7 @@ func done(result *run.Result) string {
 	case plan.Recompute:
 		return recomputed(result, "created", "rebuilt", "recomputed") + "; " + changes(written)
 	case plan.Operate:
-		return "ran " + english.LargeCount(int64(result.StepsDone), "job")
+		return "ran " + english.LargeCount(int64(len(result.Done)), "job")
 	case plan.Create, plan.Replace:
 		verb := "replaced"
 		if method == plan.Create {
@@ -170,10 +182,10 @@ func done(result *run.Result) string {
 }
 
 // recomputed says what is done to a window table, with one of three verbs.
-func recomputed(result *run.Result, create, rebuild, recompute string) string {
-	switch work := result.Plan.Work; {
-	case !work.Range.Covers(partition.All()):
-		return recompute + " " + work.Partitioning.Describe(work.Range)
+func recomputed(result *commit.Result, create, rebuild, recompute string) string {
+	switch scope := result.Plan.Scope; {
+	case !scope.Range.Covers(partition.All()):
+		return recompute + " " + scope.Partitioning.Describe(scope.Range)
 	case result.Before == nil:
 		return create + " the table"
 	}
@@ -200,7 +212,7 @@ func changes(written warehouse.Write) string {
 }
 
 // intent says what an action's plan is to do, after "would".
-func intent(result *run.Result) string {
+func intent(result *commit.Result) string {
 	switch method := result.Plan.Method; method {
 	case plan.Disabled, plan.Keep:
 		return "do nothing"
@@ -223,7 +235,7 @@ func intent(result *run.Result) string {
 }
 
 // price says what a dry run found that an action would cost.
-func price(result *run.Result) string {
+func price(result *commit.Result) string {
 	if result.Stats.Partial && result.Stats.BytesProcessed == 0 {
 		return "bytes unknown"
 	}
@@ -262,8 +274,8 @@ func partitionsRead(stats warehouse.Stats) string {
 // Summary writes the last line of a run. The remark qualifies its byte counts.
 func Summary(out Output, report *run.Report, remark string) {
 	var counts []string
-	for _, status := range []run.Status{run.OK, run.Unchanged, run.Failed, run.Skipped} {
-		if n := report.Count(status); n > 0 || status == run.OK {
+	for _, status := range []commit.Status{commit.OK, commit.Unchanged, commit.Failed, commit.Skipped} {
+		if n := report.Count(status); n > 0 || status == commit.OK {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/archive"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/strategy/archive"
+	"tidemark/internal/engine/strategy/window"
 )
 
 // marks has the letter and the colour of each state.
@@ -23,8 +23,8 @@ var marks = []struct {
 }{{window.Built, "#", green}, {window.Stale, "s", yellow}, {window.Missing, "m", red}, {window.Frozen, "f", cyan}}
 
 // Status writes a calendar of each table, and why its ranges are stale.
-func Status(out Output, surveys []*window.Survey) {
-	for _, s := range surveys {
+func Status(out Output, decisions []*window.Decision) {
+	for _, s := range decisions {
 		entries := s.Calendar()
 		var counts []string
 		for _, mark := range marks {
@@ -33,20 +33,20 @@ func Status(out Output, surveys []*window.Survey) {
 			}
 		}
 		fmt.Fprintf(out, "%s  %s\n", out.paint(bold, diag.Printable(s.Action.Target.Short())), cmp.Or(strings.Join(counts, ", "), "no rows"))
-		calendar(out, s.Partitioning, entries)
+		calendar(out, s.Model.Partitioning, entries)
 		for _, cause := range s.Causes {
-			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "next run:"), diag.Printable(Explain(s.Partitioning, cause)))
+			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "next run:"), diag.Printable(Explain(s.Model.Partitioning, cause)))
 		}
 		for _, cause := range avoidable(s.Causes) {
 			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "fix:"), diag.Printable(cause.Fix))
 		}
 		if b := s.Record.Backfill; b != nil {
 			fmt.Fprintf(out, "  %s %s is left of %s; the same command goes on from there\n",
-				out.paint(faint, "unfinished backfill:"), s.Partitioning.Describe(b.Left), s.Partitioning.Describe(b.Range))
+				out.paint(faint, "unfinished backfill:"), s.Model.Partitioning.Describe(b.Left), s.Model.Partitioning.Describe(b.Range))
 		}
 		fmt.Fprintln(out)
 	}
-	if len(surveys) > 0 {
+	if len(decisions) > 0 {
 		fmt.Fprintln(out, out.paint(faint, "# built  s stale  m missing  f frozen  . no rows"))
 	}
 }
@@ -174,13 +174,13 @@ type rangeJSON struct {
 }
 
 // StatusJSON writes what Status and ArchiveStatus do, for scripts.
-func StatusJSON(w io.Writer, surveys []*window.Survey, archives []*archive.Status) error {
+func StatusJSON(w io.Writer, decisions []*window.Decision, archives []*archive.Status) error {
 	file := statusJSON{[]tableStatusJSON{}, []archiveStatusJSON{}}
 	for _, a := range archives {
 		file.Archives = append(file.Archives, archiveStatusOf(a))
 	}
-	for _, s := range surveys {
-		spec := s.Partitioning
+	for _, s := range decisions {
+		spec := s.Model.Partitioning
 		table := tableStatusJSON{s.Action.Target.String(), spec.String(), []rangeJSON{}, causesOf(spec, s.Causes)}
 		next := partition.NullKey
 		for _, e := range s.Calendar() {

@@ -6,13 +6,13 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/strategy/window"
 )
 
 // Verdict writes what a comparison of a table with its full query found.
-func Verdict(out Output, table *window.Table, compared partition.Set, differences []window.Difference) {
+func Verdict(out Output, table *window.Observation, compared partition.Set, differences []window.Difference) {
 	const listed = 10
-	name, spec := diag.Printable(table.Action.Target.Short()), table.Partitioning
+	name, spec := diag.Printable(table.Action.Target.Short()), table.Model.Partitioning
 	if len(differences) == 0 {
 		where := "in every partition"
 		if !compared.Covers(partition.Of(spec.Domain())) {
@@ -30,16 +30,12 @@ func Verdict(out Output, table *window.Table, compared partition.Set, difference
 		fmt.Fprintf(out, "    %s  %s\n", spec.Date(d.Key), text)
 	}
 	if len(differences) > listed {
-		rest := partition.UnionOf(func(yield func(partition.Set) bool) {
-			for _, d := range differences[listed:] {
-				if !yield(spec.Values(d.Key)) {
-					return
-				}
-			}
+		rest := partition.UnionOver(differences[listed:], func(d window.Difference) partition.Set {
+			return spec.Values(d.Key)
 		})
 		fmt.Fprintf(out, "    and %s\n", spec.Describe(rest))
 	}
-	if u := table.Unstable; u != nil {
+	if u := table.Model.Unstable; u != nil {
 		fmt.Fprintln(out, out.paint(faint, "    note: "+diag.Printable(located(u.Reason, u.At))+"; --except leaves out the columns that this changes"))
 	}
 }

@@ -9,7 +9,8 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/partition"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/inputs"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
 	"tidemark/internal/ui/report/page"
@@ -20,17 +21,16 @@ const holdsRows window.State = "holds rows"
 
 // addCalendars surveys the window tables, and lists the partitions of the others.
 func (r *Report) addCalendars(ctx context.Context) {
-	site := r.request.Windows
-	var partitioned []*catalog.Table
+	runner, windows := r.request.Runner, 0
 	for _, e := range r.entries {
 		if e.stored != nil && e.stored.Partitioning != nil {
-			partitioned = append(partitioned, e.stored)
+			runner.Site.Expect(e.stored.Name)
 		}
 	}
-	site.ExpectTables(partitioned)
 	for i, e := range r.entries { // in order, since what is stale in one table makes stale what is computed from it
-		if e.action != nil && e.action.Kind == graph.KindTable && site.Configs[e.action.Target].Action != nil {
-			if err := r.survey(ctx, &r.Models[i], site.Configs[e.action.Target]); err != nil {
+		if e.action != nil && runner.HasWindow(e.action) {
+			windows++
+			if err := r.survey(ctx, &r.Models[i], e.action); err != nil {
 				r.Models[i].Gaps = append(r.Models[i].Gaps, failure(page.OfPartitions, "Cannot tell what is stale in "+e.name.Short(), err))
 			}
 		}
@@ -41,7 +41,7 @@ func (r *Report) addCalendars(ctx context.Context) {
 		}
 	}
 	switch {
-	case len(site.Configs) == 0:
+	case windows == 0:
 		const fix = "Give a partitioned table `strategy: window` in `tidemark.yaml`. The hints among the findings say which would suit it."
 		r.Lack(page.OfPartitions, "No table has a ledger that tells stale and missing partitions from built ones.", fix)
 		r.Lack(page.OfRuns, "Past runs are recorded for window tables, and this project has none.", fix)
@@ -50,20 +50,21 @@ func (r *Report) addCalendars(ctx context.Context) {
 	}
 }
 
-func (r *Report) survey(ctx context.Context, m *page.Model, config window.Config) error {
-	table, err := r.request.Windows.Open(ctx, r.request.Warehouse, config)
+func (r *Report) reader() *inputs.Reader { return r.request.Runner.Site.Reader(r.request.Warehouse) }
+
+func (r *Report) survey(ctx context.Context, m *page.Model, action *graph.Action) error {
+	table, err := r.request.Runner.ObserveWindow(ctx, action)
 	if err != nil {
 		return err
 	}
 	if m.Runs, err = runs(table.Record.Runs); err != nil {
 		return err
 	}
-	survey, err := table.Survey()
+	survey, err := r.request.Runner.DecideWindow(table)
 	if err != nil {
 		return err
 	}
-	survey.Foretell()
-	spec := survey.Partitioning
+	spec := survey.Model.Partitioning
 	m.Calendar = &page.Calendar{Tracked: true, Lines: lines(spec, survey.Calendar())}
 	note := func(label, text string) {
 		m.Calendar.Causes = append(m.Calendar.Causes, page.Note{Label: label, Text: text})
@@ -83,13 +84,13 @@ func (r *Report) survey(ctx context.Context, m *page.Model, config window.Config
 }
 
 func (r *Report) list(ctx context.Context, m *page.Model, table *catalog.Table) error {
-	held, err := r.request.Windows.Held(ctx, r.request.Warehouse, table)
+	held, err := r.reader().Partitions(ctx, table)
 	if err != nil {
 		return err
 	}
 	var entries []window.Entry
-	for key, rows := range held {
-		entries = append(entries, window.Entry{Key: key, State: holdsRows, Rows: rows})
+	for id, stamp := range held {
+		entries = append(entries, window.Entry{Key: table.Partitioning.ParseID(string(id)), State: holdsRows, Rows: stamp.Rows()})
 	}
 	slices.SortFunc(entries, func(a, b window.Entry) int { return cmp.Compare(a.Key, b.Key) })
 	m.Calendar = &page.Calendar{Lines: lines(*table.Partitioning, entries)}

@@ -15,7 +15,7 @@ import (
 	"tidemark/internal/check"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/report/page"
 	"tidemark/internal/warehouse"
@@ -26,9 +26,9 @@ type Request struct {
 	Graph    *graph.Graph
 	Archives []*graph.Action
 	Check    check.Options
-	// Warehouse may be nil, and then Windows is not used.
+	// Warehouse may be nil, and then Runner is not used.
 	Warehouse warehouse.Warehouse
-	Windows   *window.Site
+	Runner    *run.Runner
 	// State is the dataset that holds the snapshots.
 	State catalog.Name
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"tidemark/internal/engine/window"
+	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/ui/display"
 	"tidemark/internal/ui/report/chart"
 	"tidemark/internal/ui/report/page"

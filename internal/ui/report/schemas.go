@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/engine/drift"
+	"tidemark/internal/engine/repair"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
 	"tidemark/internal/ui/report/page"
@@ -19,7 +19,7 @@ func (r *Report) addDrift(ctx context.Context) {
 		if e.stored == nil || m.Disabled || m.Kind != windowKind && m.Kind != string(graph.KindIncremental) && m.Kind != string(graph.KindArchive) {
 			return
 		}
-		comparison, err := drift.Compare(ctx, r.request.Warehouse, e.action, r.request.Windows.Params)
+		comparison, err := repair.Compare(ctx, r.reader(), e.action)
 		if err != nil {
 			m.Gaps = append(m.Gaps, failure(page.OfSchemas, "Cannot compare "+e.name.Short(), err))
 			return
@@ -37,7 +37,7 @@ func (r *Report) addDrift(ctx context.Context) {
 }
 
 func (r *Report) addSnapshots(ctx context.Context) {
-	snapshots, err := drift.Snapshots(ctx, r.request.Warehouse, r.request.State)
+	snapshots, err := repair.Snapshots(ctx, r.request.Warehouse, r.request.State)
 	if err != nil {
 		r.Fail(page.OfSchemas, "Cannot list the snapshots", err)
 	}

@@ -61,6 +61,17 @@ func (w *Warehouse) find(ctx context.Context, id bq.JobIDConfig) (*bq.Job, error
 	})
 }
 
+// Running implements warehouse.Warehouse.
+func (w *Warehouse) Running(ctx context.Context, name warehouse.JobName) (bool, error) {
+	job, err := call(ctx, w.options.Patience, func(ctx context.Context) (*bq.Job, error) {
+		return w.client.JobFromProject(ctx, name.Project, name.ID, name.Location)
+	})
+	if warehouse.Is(err, warehouse.NotFound) {
+		return false, nil
+	}
+	return err == nil && !job.LastStatus().Done(), err
+}
+
 // await polls the job's status. The client's Wait would poll some failed jobs forever.
 func (w *Warehouse) await(ctx context.Context, job *bq.Job) (*bq.JobStatus, error) {
 	return retry(ctx, betweenPolls, func() (*bq.JobStatus, error) {

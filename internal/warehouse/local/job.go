@@ -46,6 +46,8 @@ func (w *Warehouse) Run(ctx context.Context, job warehouse.Job) (warehouse.Stats
 // RunJob is Run with more settings.
 func (w *Warehouse) RunJob(ctx context.Context, job Job) (warehouse.Stats, error) {
 	h := w.newHistory(job)
+	w.running.Store(h.job.ID, struct{}{})
+	defer w.running.Delete(h.job.ID)
 	var stats warehouse.Stats
 	steps, err := googlesql.Parse(job.SQL)
 	if err = refusal(err); err == nil {
@@ -55,6 +57,12 @@ func (w *Warehouse) RunJob(ctx context.Context, job Job) (warehouse.Stats, error
 		w.record(ctx, h, IsScript(steps), err)
 	}
 	return stats, err
+}
+
+// Running implements warehouse.Warehouse. Only one process has the file, so no job runs that this one does not know.
+func (w *Warehouse) Running(_ context.Context, job warehouse.JobName) (bool, error) {
+	_, running := w.running.Load(job.ID)
+	return running, nil
 }
 
 func (w *Warehouse) runSteps(ctx context.Context, job Job, h *history, steps []sqltree.Step) (warehouse.Stats, error) {

@@ -49,6 +49,7 @@ type Warehouse struct {
 	options Options
 	scratch string // a folder for spilled and staged data; made on demand
 	locks   locks
+	running sync.Map // the ids of the jobs in flight
 
 	mu sync.Mutex
 	// A file that does not exist is created by the first write. Until then, an empty store in memory stands in.

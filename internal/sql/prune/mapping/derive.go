@@ -199,6 +199,7 @@ func (d *deriver) land(n *sqltree.TableScan, in demands) {
 		return want, strings.EqualFold(ref.Column.Name, key)
 	})
 	input := Input{Scan: n, Views: d.views, Obstacle: landed.lost}
+	input.ByRow = slices.ContainsFunc(in.list, func(want demand) bool { return !want.axis.spread })
 	if len(landed.list) > 0 {
 		input.Map, input.Obstacle = &Map{landed.list[0].axis, landed.list[0].spelling}, Obstacle{}
 	}

@@ -22,6 +22,8 @@ type Input struct {
 	// Map is nil if any row of the table may bear on any row of the output. Obstacle then says why.
 	Map      *Map
 	Obstacle Obstacle
+	// ByRow is set if each row of the table bears only on the output at one value, which follows from that row alone.
+	ByRow bool
 }
 
 // Obstacle is the part of a query that stops a proof.
@@ -72,12 +74,13 @@ func (m *Map) Shard(suffix string) partition.Set {
 // axis is a line of values on the way from the output column, whose depth is 0, to a table's.
 type axis struct {
 	depth    int
+	spread   bool // a value of the output needs several of this one
 	parents  []*axis
 	down, up func(partition.Set) partition.Set // from the parents' values to this one's, and back
 }
 
 func (a *axis) then(down, up func(partition.Set) partition.Set) *axis {
-	return &axis{depth: a.depth + 1, parents: []*axis{a}, down: down, up: up}
+	return &axis{depth: a.depth + 1, spread: a.spread, parents: []*axis{a}, down: down, up: up}
 }
 
 // argument is the axis of x, where a is that of f(x).
@@ -88,9 +91,11 @@ func (a *axis) result(f props.Curve) *axis { return a.then(f.Image, f.Preimage) 
 
 // widened also needs the values from before below to after above each that a does.
 func (a *axis) widened(before, after int64) *axis {
-	return a.then(
+	wide := a.then(
 		func(s partition.Set) partition.Set { return s.Widen(before, after) },
 		func(s partition.Set) partition.Set { return s.Widen(after, before) })
+	wide.spread = true
+	return wide
 }
 
 // either needs what any of some axes of one column does.
@@ -100,7 +105,7 @@ func either(axes []*axis) *axis {
 		return axes[0]
 	}
 	same := func(s partition.Set) partition.Set { return s }
-	union := &axis{parents: axes, down: same, up: same}
+	union := &axis{spread: true, parents: axes, down: same, up: same}
 	for _, a := range axes {
 		union.depth = max(union.depth, a.depth+1)
 	}

@@ -1,0 +1,38 @@
+package commit
+
+import (
+	"context"
+	"maps"
+
+	"tidemark/internal/engine/inputs"
+	"tidemark/internal/warehouse"
+)
+
+// books is the warehouse for an action's bookkeeping: its jobs are labelled and counted as the action's.
+type books struct {
+	warehouse.Warehouse
+
+	task *task
+}
+
+func (t *task) books() books { return books{t.Warehouse, t} }
+
+func (t *task) reader() *inputs.Reader { return t.Site.Reader(t.books()) }
+
+func (b books) Run(ctx context.Context, job warehouse.Job) (warehouse.Stats, error) {
+	stats, err := b.Warehouse.Run(ctx, b.task.owned(job))
+	b.task.result.Stats = b.task.result.Stats.Plus(stats)
+	return stats, err
+}
+
+// owned gives a job the action's labels and reservation.
+func (t *task) owned(job warehouse.Job) warehouse.Job {
+	job.Reservation, job.Labels = t.Action.Reservation, map[string]string{}
+	maps.Copy(job.Labels, t.Labels)
+	if table := t.Action.Table; table != nil {
+		for _, label := range table.Labels {
+			job.Labels[label.Key] = label.Value
+		}
+	}
+	return job
+}

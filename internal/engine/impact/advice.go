@@ -1,0 +1,30 @@
+package impact
+
+import (
+	"fmt"
+	"slices"
+)
+
+// advice says how to keep a change of a source from rebuilding the table. It names a setting only
+// where a run can check it or the table goes on growing with it, and says what the setting gives up.
+func (m *Model) advice(s *Source) string {
+	name, column := s.Name.Object, m.Partitioning.Column
+	followed := slices.ContainsFunc(m.Sources, func(other *Source) bool { return other.Whole == nil && other.Watched() })
+	switch {
+	case s.Divided() && s.byRow:
+		return fmt.Sprintf("if you know how far %s can be from %s, set sources: {%s: {column: %[2]s, before: 0d, "+
+			"after: 0d}} with those distances; a row that lies further then fails the run", column, s.key(), name)
+	case s.Divided():
+		return "no setting can be checked here; move what looks across partitions to a view or a table over this one"
+	case followed && !s.feeds:
+		return fmt.Sprintf("if built rows may keep the old values of %s, and miss its new rows, "+
+			"set sources: {%s: {onChange: ignore}}", s.Label(), name)
+	}
+	return fmt.Sprintf("partition %s by the column that %s comes from", s.Label(), column)
+}
+
+// AdviceOnInvisible is the advice for a source whose changes cannot be seen.
+func (s *Source) AdviceOnInvisible() string {
+	return fmt.Sprintf("if changes that reach back more than a week may be missed, set sources: {%s: {lookback: 7d}}",
+		s.Name.Object)
+}

@@ -1,0 +1,71 @@
+package impact
+
+import (
+	"slices"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/sql/prune/mapping"
+	"tidemark/internal/sql/sqltree"
+)
+
+func (m *Model) source(name catalog.Name) *Source {
+	if i := slices.IndexFunc(m.Sources, func(s *Source) bool { return s.Name == name }); i >= 0 {
+		return m.Sources[i]
+	}
+	return nil
+}
+
+// gather groups the references of a script by table, and applies the settings. Those may name a table by a view that it is read through.
+func (m *Model) gather(script *typed, scans, through []mapping.Input) error {
+	read := func(table *catalog.Table, at sqltree.Span) {
+		scan := &sqltree.TableScan{Table: table}
+		scan.At = at
+		obstacle := mapping.Obstacle{At: at, Reason: "a pre-operation reads it"}
+		scans = append(scans, mapping.Input{Scan: scan, Obstacle: obstacle})
+	}
+	for _, part := range script.before {
+		for n := range sqltree.All(part.Tree) {
+			if scan, ok := n.(*sqltree.TableScan); ok {
+				read(scan.Table, scan.At)
+			}
+		}
+		if create, ok := part.Tree.(*sqltree.CreateTable); ok && create.Like != nil {
+			read(create.Like, part.Step.Span())
+		}
+	}
+	for _, input := range scans {
+		name := input.Scan.Table.Name
+		if name == script.create.Name {
+			return unfit(script.locate(input.Scan.At), "the table reads itself", false)
+		}
+		if name.Dataset == "" { // a temporary table, which holds what pre-operations have read
+			continue
+		}
+		s := m.source(name)
+		if s == nil {
+			s = &Source{Table: input.Scan.Table, byRow: input.ByRow}
+			m.Sources = append(m.Sources, s)
+		} else {
+			s.byRow = false // two reads may be joined at different values
+		}
+		s.feeds = s.feeds || input.ByRow
+		if input.Map != nil {
+			s.Maps = append(s.Maps, input.Map)
+		} else if s.Whole == nil {
+			s.Whole = &plan.Cause{Range: partition.All(), Reason: input.Obstacle.Reason, At: script.locate(input.Obstacle.At)}
+		}
+	}
+	for _, setting := range m.Settings.Sources {
+		if err := m.configure(setting, through); err != nil {
+			return err
+		}
+	}
+	for _, s := range m.Sources {
+		if s.Whole != nil {
+			s.Whole.Fix = m.advice(s)
+		}
+	}
+	return m.checkHistory()
+}

@@ -1,0 +1,123 @@
+package impact
+
+import (
+	"slices"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/sqltree"
+)
+
+// judgeOperations accepts only those whose effect on the query is understood, and notes the pre-operations.
+// It returns the place of any other, and what is wrong with it. The query is the script's part at own.
+func (t *typed) judgeOperations(script *sqltree.Script, own int) (sqltree.Span, string) {
+	var handled []sqltree.Span // an error may pass over what stands here
+	for step := range sqltree.Steps(script.Steps) {
+		if block, ok := step.(*sqltree.Block); ok && block.HasHandler {
+			handled = append(handled, block.Span())
+		}
+	}
+	for i, part := range script.Parts {
+		at := part.Step.Span()
+		mayFail := slices.ContainsFunc(handled, func(block sqltree.Span) bool { return block.Holds(at) })
+		why := unfitStep(part, part.Conditional || mayFail)
+		switch {
+		case why != "" || i == own:
+		case i > own:
+			why = t.unfitAfter(part)
+		case mayFail:
+			why = "a pre-operation has an exception handler, so it cannot be told which of them run"
+		default:
+			why = t.unfitBefore(part)
+		}
+		if why != "" {
+			return at, why
+		}
+		if i < own && part.Tree != nil {
+			t.before = append(t.before, part)
+		}
+	}
+	return sqltree.Span{}, ""
+}
+
+// unfitStep judges control flow, before the query or after it.
+func unfitStep(part *sqltree.Part, uncertain bool) string {
+	switch step := part.Step.(type) {
+	case *sqltree.SQL, *sqltree.Declare, *sqltree.Assert, *sqltree.Raise, *sqltree.If, *sqltree.Loop, *sqltree.For:
+		return ""
+	case *sqltree.Set:
+		movesNames := step.Names[0] == "@@dataset_id" || step.Names[0] == "@@dataset_project_id"
+		if name, _ := literalOf(part).(value.String); movesNames && (uncertain || name == "") {
+			return "it cannot be told which dataset its operations choose for names that have none"
+		}
+		return ""
+	case *sqltree.Transaction:
+		return "its operations have a transaction of their own"
+	}
+	return "its operations run statements that cannot be seen, or may pass over some"
+}
+
+// unfitBefore judges a statement of the pre-operations.
+func (t *typed) unfitBefore(part *sqltree.Part) string {
+	if _, ok := part.Step.(*sqltree.SQL); !ok {
+		return ""
+	}
+	temporary := part.Target.Dataset == ""
+	defines := func(mode sqltree.CreateMode) string {
+		if part.Conditional || mode == sqltree.IfNotExists && !temporary {
+			return "a pre-operation defines this only under a condition, so it cannot be told what the query means"
+		}
+		return ""
+	}
+	switch tree := part.Tree.(type) {
+	case *sqltree.Query, *sqltree.CreateDataset:
+		return ""
+	case *sqltree.CreateRoutine:
+		temporary = false // the analysis takes the later of two definitions
+		return defines(tree.Mode)
+	case *sqltree.CreateTable:
+		if temporary && tree.Kind == catalog.BaseTable {
+			return defines(tree.Mode)
+		}
+	case *sqltree.Insert, *sqltree.Update, *sqltree.Delete, *sqltree.Merge, *sqltree.Truncate:
+		if temporary {
+			return ""
+		}
+	case *sqltree.Alter:
+		if t.restates(part) {
+			return ""
+		}
+	}
+	return "a pre-operation changes a table, which the query may then read"
+}
+
+// unfitAfter judges a statement of the post-operations.
+func (t *typed) unfitAfter(part *sqltree.Part) string {
+	step, ok := part.Step.(*sqltree.SQL)
+	switch {
+	case !ok || step.Effect == sqltree.Reads:
+		// A check may fail for what has changed elsewhere.
+		_, declares := part.Step.(*sqltree.Declare)
+		_, sets := part.Step.(*sqltree.Set)
+		t.sideEffects = t.sideEffects || !declares && !sets
+	case t.restates(part):
+	case part.Target == t.create.Name:
+		return "a post-operation changes the table after its query"
+	default:
+		t.sideEffects = true
+	}
+	return ""
+}
+
+// restates reports whether a statement only sets options of the table or its columns, or who may read it.
+func (t *typed) restates(part *sqltree.Part) bool {
+	code := sqltext.Code(part.Step.Source().Text)
+	if code[0].Is("GRANT") || code[0].Is("REVOKE") {
+		return true
+	}
+	alter, ok := part.Tree.(*sqltree.Alter)
+	return ok && alter.Name == t.create.Name && !slices.ContainsFunc(alter.Changes, func(c sqltree.Change) bool {
+		return c.Kind != sqltree.SetOptions && c.Kind != sqltree.SetColumnOptions && c.Kind != sqltree.SetColumnDefault
+	})
+}

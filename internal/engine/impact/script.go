@@ -1,0 +1,118 @@
+package impact
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"tidemark/internal/bq/civil"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/diag"
+	"tidemark/internal/sql/prune"
+	"tidemark/internal/sql/prune/mapping"
+	"tidemark/internal/sql/sqltree"
+	"tidemark/internal/warehouse"
+)
+
+// typed is a table's script, analyzed.
+type typed struct {
+	sql    diag.Text
+	query  sqltree.Span
+	before []*sqltree.Part // the pre-operations
+	part   *sqltree.Part
+	create *sqltree.CreateTable
+
+	sideEffects bool // of the post-operations
+}
+
+func (t *typed) locate(at sqltree.Span) diag.Range { return t.sql.Locate(at.Start, at.End) }
+
+func typeScript(analyzer sqltree.Analyzer, sql diag.Text, query sqltree.Span) (*typed, error) {
+	script, err := analyzer.Script(sql.String())
+	if err != nil {
+		return nil, unfit(diag.Range{}, err.Error(), true)
+	}
+	own := slices.IndexFunc(script.Parts, func(part *sqltree.Part) bool { return part.SQL.Span().Holds(query) })
+	if own < 0 {
+		return nil, unfit(diag.Range{}, "the query is not one statement", true)
+	}
+	t := &typed{sql: sql, query: query, part: script.Parts[own]}
+	for _, part := range script.Parts[:own+1] {
+		if fault := part.Fault; fault != nil {
+			return nil, unfit(sql.Locate(fault.Offset, fault.Offset+1), fault.Message, fault.Certain)
+		}
+	}
+	if !slices.Contains(script.Steps, t.part.Step) {
+		return nil, unfit(t.locate(query), "its operations put the query inside a block", false)
+	}
+	t.create = t.part.Tree.(*sqltree.CreateTable)
+	if at, why := t.judgeOperations(script, own); why != "" {
+		return nil, unfit(t.locate(at), why, false)
+	}
+	return t, nil
+}
+
+// reads lists the fields of permanent tables that the script needs, in the order of its text.
+func (t *typed) reads() (fields []string) {
+	for _, part := range append(slices.Clip(t.before), t.part) {
+		usage := prune.Columns(part.Tree)
+		for n := range sqltree.All(part.Tree) {
+			scan, ok := n.(*sqltree.TableScan)
+			if !ok || scan.Table.Name.Dataset == "" {
+				continue
+			}
+			for _, column := range scan.Output {
+				for i, leaf := range leaves(column.Name, column.Type) {
+					if usage.UsesLeaf(column, i) {
+						fields = append(fields, leaf)
+					}
+				}
+			}
+		}
+	}
+	return fields
+}
+
+// leaves spells out the path and type of each leaf, as schema.Type.Leaves counts them.
+func leaves(path string, t schema.Type) (all []string) {
+	switch t.Kind {
+	case schema.Array:
+		return leaves(path+"[]", *t.Elem)
+	case schema.Struct:
+		for _, field := range t.Fields {
+			all = append(all, leaves(path+"."+field.Name, field.Type)...)
+		}
+		return all
+	}
+	return []string{path + " " + t.String()}
+}
+
+// derive maps the partition column to the tables that the query reads.
+func (t *typed) derive(params []warehouse.Param) []mapping.Input {
+	env := mapping.Env{Zone: time.UTC, Variables: map[string]value.Value{}}
+	for _, p := range params {
+		env.Variables["@"+strings.ToLower(p.Name)] = p.Value
+	}
+	for name, v := range t.part.Variables {
+		env.Variables[name] = literalOf(v.Value)
+	}
+	for _, part := range t.before {
+		if set, ok := part.Step.(*sqltree.Set); ok && set.Names[0] == "@@time_zone" {
+			env.Zone, _ = civil.ParseZone(value.Text(literalOf(part)))
+			if part.Conditional {
+				env.Zone = nil
+			}
+		}
+	}
+	return mapping.Derive(t.create.Query.Scan, t.create.Query.Columns[t.create.Schema.Index(t.create.Partitioning.Column)], env)
+}
+
+func literalOf(part *sqltree.Part) value.Value {
+	if part != nil {
+		if literal, ok := part.Tree.(*sqltree.Literal); ok {
+			return literal.Value
+		}
+	}
+	return nil
+}

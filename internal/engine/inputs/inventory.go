@@ -1,0 +1,158 @@
+package inputs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/warehouse"
+)
+
+// inventory lists partitions. A query of metadata is billed and a table's description is not, so one query
+// serves all the tables of a dataset, each for as long as its description stays the same.
+type inventory struct {
+	mu       sync.Mutex
+	expected []catalog.Name // will be asked for, and have not been listed yet
+	listed   map[catalog.Name]listing
+}
+
+type listing struct {
+	table Stamp // taken before the parts
+	parts Stamps
+}
+
+// mostListed is BigQuery's limit on the tables in one query of PARTITIONS.
+const mostListed = 1000
+
+// partitionsQuery groups its rows because __UNPARTITIONED__ can have one for each storage tier.
+const partitionsQuery = `SELECT partition_id, UNIX_MILLIS(MAX(last_modified_time)), SUM(total_rows), SUM(total_logical_bytes), table_name
+FROM %s.INFORMATION_SCHEMA.PARTITIONS
+WHERE table_name IN (%s) AND total_rows > 0
+GROUP BY table_name, partition_id`
+
+const shardsQuery = `SELECT table_id, last_modified_time, row_count, size_bytes
+FROM %s.__TABLES__
+WHERE STARTS_WITH(table_id, %s)
+ORDER BY creation_time DESC`
+
+// partitions returns stamps that the caller must not change.
+func (inv *inventory) partitions(ctx context.Context, w warehouse.Warehouse, table *catalog.Table) (Stamps, error) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if known, ok := inv.listed[table.Name]; ok && known.table == StampOf(table) {
+		return known.parts, nil
+	}
+	dataset := table.Name.Parent()
+	fresh := map[catalog.Name]listing{table.Name: {StampOf(table), Stamps{}}}
+	inv.expected = slices.DeleteFunc(inv.expected, func(name catalog.Name) bool {
+		if name.Parent() != dataset || len(fresh) == mostListed {
+			return false
+		}
+		if other, err := w.Table(ctx, name); err == nil && other.Partitioning != nil && name != table.Name {
+			fresh[name] = listing{StampOf(other), Stamps{}}
+		}
+		return true
+	})
+	var names []string
+	for name := range fresh {
+		names = append(names, sqltext.QuoteString(name.Object))
+	}
+	slices.Sort(names)
+	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: fmt.Sprintf(partitionsQuery, dataset.SQL(), strings.Join(names, ", "))})
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range result.Rows {
+		name := dataset
+		name.Object = value.Text(row[4])
+		fresh[name].parts[PartID(value.Text(row[0]))] = stampIn(row[1:])
+	}
+	if inv.listed == nil {
+		inv.listed = map[catalog.Name]listing{}
+	}
+	maps.Copy(inv.listed, fresh)
+	return fresh[table.Name].parts, nil
+}
+
+// shards lists the tables that a wildcard matches, by their suffixes, and those that are being streamed to.
+// PARTITIONS would fail above 1,000 of them. Only the newest are asked about streaming, at one request each.
+func shards(ctx context.Context, w warehouse.Warehouse, wildcard catalog.Name) (parts Stamps, streaming []PartID, err error) {
+	const newest = 3
+	prefix := strings.TrimSuffix(wildcard.Object, "*")
+	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: fmt.Sprintf(shardsQuery, wildcard.Parent().SQL(), sqltext.QuoteString(prefix))})
+	if err != nil {
+		return nil, nil, err
+	}
+	parts = Stamps{}
+	for i, row := range result.Rows {
+		shard := catalog.Name{Project: wildcard.Project, Dataset: wildcard.Dataset, Object: value.Text(row[0])}
+		suffix := PartID(strings.TrimPrefix(shard.Object, prefix))
+		parts[suffix] = stampIn(row[1:])
+		if i >= newest {
+			continue
+		}
+		table, err := w.Table(ctx, shard)
+		if err != nil && !warehouse.Is(err, warehouse.NotFound) {
+			return nil, nil, err
+		}
+		if err == nil && !table.Streaming.IsZero() {
+			streaming = append(streaming, suffix)
+		}
+	}
+	return parts, streaming, nil
+}
+
+// buffered lists the partitions that streamed rows are likely to belong to. Older ones are seen when the buffer is flushed.
+func buffered(table *catalog.Table, parts Stamps, now time.Time) []PartID {
+	spec := table.Partitioning
+	switch {
+	case table.Streaming.IsZero():
+		return nil
+	case spec == nil:
+		return []PartID{""}
+	}
+	keys := []partition.Key{partition.NullKey, partition.OutOfRangeKey}
+	if spec.Unit == "" {
+		newest := partition.Key(spec.Start)
+		for id := range parts {
+			newest = max(newest, spec.ParseID(string(id)))
+		}
+		keys = append(keys, newest, spec.KeyOf(partition.Add(int64(newest), spec.Step)))
+	} else {
+		const anyZone = 24 * time.Hour
+		span := partition.Range{Lo: int64(spec.KeyAt(table.Streaming.Add(-anyZone))), Hi: int64(spec.KeyAt(now.Add(anyZone))) + 1}
+		keys = slices.AppendSeq(keys, spec.Keys(partition.Of(span)))
+	}
+	ids := make([]PartID, len(keys))
+	for i, key := range keys {
+		ids[i] = PartID(spec.ID(key))
+	}
+	return ids
+}
+
+// Expired returns the partitions that are past a table's expiry. BigQuery may list them for days after it stops reading them.
+func Expired(table *catalog.Table, now time.Time) partition.Set {
+	spec := table.Partitioning
+	if spec == nil || table.PartitionExpiry == 0 {
+		return partition.Set{}
+	}
+	return partition.Of(partition.Range{Lo: spec.Domain().Lo, Hi: int64(spec.KeyAt(now.Add(-table.PartitionExpiry)))})
+}
+
+func stampIn(cells []value.Value) (stamp Stamp) {
+	for i := range stamp {
+		n, _ := cells[i].(value.Int)
+		stamp[i] = int64(n)
+	}
+	stamp[0] = cmp.Or(stamp[0], 1) // the zero Stamp means that a part is not there
+	return stamp
+}

@@ -1,0 +1,60 @@
+// Package inputs is how strategies look at a warehouse: its metadata, the stamps of partitions
+// and shards, and the types of scripts. Nothing here writes.
+package inputs
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/sql/sqltree"
+	"tidemark/internal/warehouse"
+)
+
+// Catalog types scripts against what a warehouse holds at the time when each name is first used.
+type Catalog interface {
+	sqltree.Analyzer
+	// Assume takes a table to be as described, whatever the warehouse holds.
+	Assume(*catalog.Table)
+	// Definitions holds the text of each view and function that has been looked up.
+	Definitions() map[catalog.Name]string
+	// Failure is set if a look-up failed that might succeed another time.
+	Failure() error
+	// Lacking reports whether a table has been looked up that does not exist.
+	Lacking() bool
+}
+
+// Site is what the actions of one command share. It is safe for concurrent use.
+type Site struct {
+	Project string // of names that have none
+	Params  []warehouse.Param
+	Now     func() time.Time
+	// OpenCatalog may be nil, and then nothing is analyzed.
+	OpenCatalog func(context.Context, warehouse.Warehouse) Catalog
+
+	inventory inventory
+	forecasts sync.Map // of catalog.Name to Forecast
+}
+
+// Expect says which tables are about to be listed, so that one query can serve all those of a dataset.
+func (s *Site) Expect(tables ...catalog.Name) {
+	s.inventory.mu.Lock()
+	defer s.inventory.mu.Unlock()
+	for _, name := range tables {
+		if name = name.OrIn(s.Project); !slices.Contains(s.inventory.expected, name) {
+			s.inventory.expected = append(s.inventory.expected, name)
+		}
+	}
+}
+
+// Forecast is what a run would do to a table before those that read it are looked at.
+type Forecast struct {
+	Rows    partition.Set // of its partition column
+	Unknown bool
+}
+
+// Foresee notes what a command that writes nothing has planned for a table.
+func (s *Site) Foresee(table catalog.Name, f Forecast) { s.forecasts.Store(table.OrIn(s.Project), f) }

@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/value"
+	"tidemark/internal/warehouse"
+)
+
+const (
+	overtaken = "Another runner has written to the table since this run was planned"
+	mustWin   = ";\nASSERT @@row_count = 1 AS '" + overtaken + "'"
+)
+
+// Claim returns the statements that must start a write transaction. They fail if another runner has taken
+// a turn since Read, and otherwise store the job's record. One script may claim often.
+func (l Ledger) Claim() string {
+	return "UPDATE " + l.Name.SQL() + "\n" +
+		"SET turn = @tidemark_turn + 1, holder = @@script.job_id, record = @tidemark_record\n" +
+		"WHERE turn = @tidemark_turn OR turn = @tidemark_turn + 1 AND holder = @@script.job_id" + mustWin
+}
+
+// Params are the query parameters of a job that takes the turn.
+func (l Ledger) Params(record string) []warehouse.Param {
+	return []warehouse.Param{
+		{Name: "tidemark_turn", Type: schema.Int64.Type(), Value: value.Int(l.Turn)},
+		{Name: "tidemark_record", Type: schema.String.Type(), Value: value.String(record)},
+	}
+}
+
+// Amend stores a record, and gives back the lease if there is one. It does nothing if another runner has taken a turn.
+func (l Ledger) Amend(ctx context.Context, w warehouse.Warehouse, record string) error {
+	return l.update(ctx, w, "holder = '', record = @tidemark_record", record)
+}
+
+func (l Ledger) update(ctx context.Context, w warehouse.Warehouse, assignments, record string) error {
+	sql := "UPDATE " + l.Name.SQL() + " SET " + assignments + " WHERE turn = @tidemark_turn"
+	_, err := w.Run(ctx, warehouse.Job{SQL: sql, Params: l.Params(record)})
+	return err
+}
+
+// Overtaken reports whether a job failed because another runner had the turn, or took it. Its
+// transaction was rolled back. BigQuery tells its conflicts from other errors by their text alone.
+func Overtaken(err error) bool {
+	e, ok := errors.AsType[*warehouse.Error](err)
+	return ok && (strings.Contains(e.Message, overtaken) || strings.Contains(e.Message, "due to concurrent update"))
+}
+
+// Queue returns once no transaction holds the turn: plain DML queues behind one.
+func (l Ledger) Queue(ctx context.Context, w warehouse.Warehouse) error {
+	_, err := w.Run(ctx, warehouse.Job{SQL: "UPDATE " + l.Name.SQL() + " SET holder = holder WHERE TRUE"})
+	if Overtaken(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package dataform
+
+import (
+	"slices"
+
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/diag"
+	"tidemark/internal/engine/model"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/sqltree"
+)
+
+// addGuarded adds the step with the ledger's turn taken: in a transaction that holds
+// every change of the table if there can be one, and else by a lease.
+func (r *rewriter) addGuarded(step plan.Script) {
+	if span, ok := r.transaction(); ok {
+		r.add(r.inTransaction(step, span))
+		return
+	}
+	writes, hidden := r.writes(), r.hidesStatements()
+	begin := r.transactionAround(writes)
+	switch {
+	case r.Ledger == nil:
+		r.add(step)
+	case begin != nil && !hidden:
+		r.record(plan.Guard, true, begin.Span(), "the model's own transaction takes the table's turn")
+		end := begin.Span().End
+		guarded := plan.Claiming(r.Ledger, "", r.sql.Slice(0, end), r.after(end))
+		guarded.Purpose, guarded.Trial, guarded.Atomic = step.Purpose, step.Trial, step.Atomic
+		r.add(guarded)
+	case len(writes) == 1 && !hidden && r.fitsAlone(writes[0]):
+		r.record(plan.Guard, true, sqltree.Span{},
+			"the new rows commit only if no other run has written since this one began")
+		_, span := r.enclose(writes)
+		r.add(r.inTransaction(step, span))
+	default:
+		r.addLeased(step, hidden || r.deletes())
+	}
+}
+
+// inTransaction puts a span of the step's script in a transaction that claims the turn.
+func (r *rewriter) inTransaction(step plan.Script, span sqltree.Span) plan.Script {
+	before, after := r.sql.Slice(0, span.Start), r.after(span.End)
+	guarded := plan.Transaction(r.Ledger, "", before, r.text(span), after)
+	guarded.Purpose, guarded.Trial, guarded.Atomic = step.Purpose, step.Trial, model.AtomicAround(before, after)
+	return guarded
+}
+
+// after returns the script that follows a statement, less that one's semicolon.
+func (r *rewriter) after(end int) diag.Text {
+	rest := r.sql.Slice(end, r.sql.Len())
+	if code := sqltext.Code(rest.String()); len(code) > 0 && code[0].Is(";") {
+		return build.Splice(rest, code[0].Offset, code[0].End(), diag.Text{})
+	}
+	return rest
+}
+
+// fitsAlone reports whether the only write can have a transaction of its own.
+func (r *rewriter) fitsAlone(write sqltree.Span) bool {
+	for step := range sqltree.Steps(r.analysis.Steps) {
+		switch step := step.(type) {
+		case *sqltree.Block:
+			if step.HasHandler && step.Span().Holds(write) { // the handler would find the transaction open
+				return false
+			}
+		case *sqltree.Transaction:
+			if step.Action == sqltree.Begin && step.Span().Start < write.Start {
+				return false
+			}
+		}
+	}
+	inside, _ := r.enclose([]sqltree.Span{write})
+	// The write itself has no uncommitted change before it to miss, so whatever it reads is fit.
+	_, unfit := r.firstUnfit(inside, []sqltree.Span{write})
+	return unfit == ""
+}
+
+// transactionAround returns the BEGIN of the user's transaction, if all of some writes are sure to lie in one.
+func (r *rewriter) transactionAround(writes []sqltree.Span) (begin *sqltree.Transaction) {
+	if len(writes) == 0 {
+		return nil
+	}
+	for _, part := range r.analysis.Parts {
+		switch t, ok := part.Step.(*sqltree.Transaction); {
+		case !ok || t.Span().Start >= writes[len(writes)-1].Start:
+		case t.Action == sqltree.Begin && t.Span().Start < writes[0].Start && !part.Conditional:
+			begin = t
+		default:
+			begin = nil
+		}
+	}
+	return begin
+}
+
+// hidesStatements reports whether the script runs statements that cannot be seen, and so may write to the table.
+func (r *rewriter) hidesStatements() bool {
+	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
+		switch p.Step.(type) {
+		case *sqltree.CallProcedure, *sqltree.ExecuteImmediate:
+			return true
+		}
+		return false
+	})
+}
+
+// deletes reports whether one of the user's own statements may take rows out of the table.
+func (r *rewriter) deletes() bool {
+	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
+		step, ok := p.Step.(*sqltree.SQL)
+		return ok && step.Effect == sqltree.Mutates && p.Target == r.Table.Name && !r.main.Holds(step.Span())
+	})
+}

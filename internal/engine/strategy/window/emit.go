@@ -1,0 +1,194 @@
+package window
+
+import (
+	"cmp"
+	"slices"
+
+	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/diag"
+	"tidemark/internal/engine/migrate"
+	"tidemark/internal/engine/model"
+	"tidemark/internal/engine/plan"
+	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/build"
+)
+
+// Emit implements strategy.Decision.
+func (d *Decision) Emit() (*plan.Plan, error) {
+	if err := cmp.Or(model.CheckReplaceable(d.Action, d.Table), d.checkLayout()); err != nil {
+		return nil, err
+	}
+	p := d.outline()
+	p.Warnings = slices.Concat(d.Warnings, model.Undone(d.pre(), d.Options.Set))
+	switch {
+	case d.anew:
+		d.replace(p)
+	case d.misfit != nil:
+		return nil, d.misfit
+	default:
+		d.update(p)
+	}
+	if p.Method == plan.Recompute {
+		p.Baseline.SQL = build.Script(d.pre(), d.Model.FullQuery())
+	}
+	p.Steps = append(p.Steps, model.Document(d.Action)...)
+	return p, nil
+}
+
+// outline is the plan without its steps.
+func (d *Decision) outline() *plan.Plan {
+	scope := &plan.Scope{Partitioning: d.Model.Partitioning, Range: d.rows}
+	for _, cause := range d.Causes {
+		if within := cause.Range.Intersect(d.rows); cause.Range.Empty() || !within.Empty() {
+			cause.Range = within
+			scope.Causes = append(scope.Causes, cause)
+		}
+	}
+	return &plan.Plan{
+		Method: plan.Recompute, Reason: "its strategy is window", Scope: scope, Batch: d.batch, Settles: d.settles(),
+	}
+}
+
+// layoutChange says how the table that stands differs in its partitioning or clustering, or returns "".
+func (d *Decision) layoutChange() string {
+	change := model.LayoutChange(d.Table, d.Action.Table)
+	if change == "" && !d.exists() {
+		return "the type of its partition column changes"
+	}
+	return change
+}
+
+func (d *Decision) checkLayout() error {
+	if d.Table == nil || d.Table.Kind.IsView() || d.Options.FullRefresh || d.layoutChange() == "" {
+		return nil
+	}
+	fix := "run this action with --full-refresh. A snapshot is taken first"
+	if d.Model.Settings.KeepHistory {
+		fix = "history: keep refuses --full-refresh. " +
+			"Put the config back, or copy the rows to the new layout yourself and adopt the table"
+	}
+	return diag.New(d.Action.Range, "%s cannot be updated: %s", d.Name(), d.layoutChange()).
+		Note("why", "BigQuery changes this only by dropping the table, and readers see the gap.").
+		Note("fix", "%s.", fix)
+}
+
+// update replaces ranges of the table in one transaction.
+func (d *Decision) update(p *plan.Plan) {
+	p.Steps, p.Warnings = slices.Clone(d.fit.Steps), append(p.Warnings, d.fit.Warnings...)
+	snapshot := d.Snapshot()
+	isSnapshot := func(step plan.Step) bool { return step.Head().Purpose == snapshot.Purpose }
+	if d.snapshot && !slices.ContainsFunc(p.Steps, isSnapshot) {
+		p.Steps = slices.Insert(p.Steps, 0, plan.Step(snapshot))
+	}
+	if !d.writes() {
+		p.Method, p.Reason = plan.Keep, "nothing that it is computed from has changed"
+		return
+	}
+	var queries, writes []diag.Text
+	for _, piece := range d.pieces() { // the range decides what goes, so a day that has become empty is emptied
+		query := d.Model.Query(piece)
+		deletion := diag.Plain("DELETE FROM " + d.Name().SQL() + "\nWHERE " + d.Model.Condition(piece))
+		queries, writes = append(queries, query), append(writes, deletion, d.fit.Insert(query))
+	}
+	writes = slices.Concat(writes, []diag.Text{d.checkNoneShrinks()}, d.checks(d.Name()))
+	proofs := d.prove(p, build.Script(writes...).Len())
+	after := afterQuery(d.Action, d.operationsDue())
+	step := plan.Transaction(d.Ledger, d.pending().String(), d.pre(), build.Script(proofs, build.Script(writes...)), after)
+	step.Purpose, step.Atomic = d.purpose(), model.AtomicAround(d.pre(), after)
+	if len(d.fit.Steps) > 0 { // a dry run has not changed the table, and so cannot write to it
+		writes = queries
+	}
+	step.Trial = d.trial(proofs, writes)
+	p.Steps = append(p.Steps, step)
+}
+
+// writes reports whether there is more to do than to note what has been seen.
+func (d *Decision) writes() bool {
+	return d.anew || !d.rows.Empty() || d.recheck() || d.operationsDue() || d.Model.SideEffects
+}
+
+func (d *Decision) operationsDue() bool {
+	digest := operationsDigest(d.Action, d.fit.Table)
+	return digest != "" && digest != d.Record.Operations
+}
+
+func (d *Decision) purpose() string {
+	switch {
+	case !d.rows.Empty():
+		return "replace " + d.Model.Partitioning.Describe(d.rows)
+	case d.recheck():
+		return "check the table's assertions"
+	}
+	return "run the table's operations"
+}
+
+// replace builds the table aside and puts it in place. CREATE TABLE AS could
+// neither fill more than 4,000 partitions, nor keep bad rows from readers.
+func (d *Decision) replace(p *plan.Plan) {
+	next := plan.Succeed(d.Name(), d.Table, d.Ledger)
+	next.Alike, next.Record = d.exists() && d.layoutChange() == "", d.pending().String()
+	if d.Table != nil && d.Table.Kind.Writable() && !d.converts() && (d.snapshot || !next.Alike) {
+		p.Steps = append(p.Steps, d.Snapshot())
+	}
+	fit := migrate.Fit{Table: &catalog.Table{Name: next.Aside, Schema: d.Model.Columns}}
+	writes := []diag.Text{model.Create(d.Action, next.Aside, build.NoRows(d.Model.Query(partition.Set{})))}
+	var queries []diag.Text
+	for _, piece := range d.pieces() {
+		query := d.Model.Query(piece)
+		queries, writes = append(queries, query), append(writes, fit.Insert(query))
+	}
+	writes = append(writes, d.checks(next.Aside)...)
+	if d.converts() {
+		writes = append(writes, next.KeepsEveryRow())
+	}
+	building := build.Script(writes...)
+	proofs := d.prove(p, building.Len())
+	step := next.Publish(build.Script(d.pre(), proofs, building), afterQuery(d.Action, false))
+	step.Purpose, step.Trial = "build the table aside, and put it in place", d.trial(proofs, queries)
+	p.Aside, p.Steps = next.Aside, append(p.Steps, step)
+}
+
+// prove returns the checks of declared mappings that fit in a script beside so many bytes. It adds a step
+// for any others, which is as sound: a source that changes after its check is checked again by the next run.
+func (d *Decision) prove(p *plan.Plan, beside int) diag.Text {
+	var proofs []diag.Text
+	for _, source := range d.Model.Sources {
+		if source.Declared != nil {
+			proofs = append(proofs, d.Model.Proofs(source, source.Unproved(d.rows, d.unproved, d.changed[source]))...)
+		}
+	}
+	for {
+		n, length := 0, 0
+		for n < len(proofs) && (n == 0 || length+proofs[n].Len() < longestScript) {
+			n, length = n+1, length+proofs[n].Len()
+		}
+		if n == 0 || n == len(proofs) && length+beside < longestScript {
+			return build.Script(proofs...)
+		}
+		sql := build.Script(d.pre(), build.Script(proofs[:n]...))
+		heading := plan.Heading{Purpose: "check a declared mapping", SQL: sql}
+		p.Steps = append(p.Steps, plan.Script{Heading: heading, Trial: plan.Trial{SQL: sql}, Atomic: true})
+		proofs = proofs[n:]
+	}
+}
+
+func (d *Decision) trial(proofs diag.Text, statements []diag.Text) plan.Trial {
+	return plan.Trial{
+		SQL:     build.Script(d.pre(), proofs, build.Script(statements...)),
+		Partial: slices.ContainsFunc(d.Action.Table.Full.Post, build.HasCode) || d.converts(), Estimated: true,
+	}
+}
+
+func (o *Observation) pre() diag.Text {
+	return model.PreOperations(o.Action.Table.Full.Pre, o.Options.Set)
+}
+
+// afterQuery returns the post-operations, and before them, if asked, the expiry that only CREATE TABLE would set.
+func afterQuery(action *graph.Action, restate bool) diag.Text {
+	post := build.Script(action.Table.Full.Post...)
+	if !restate {
+		return post
+	}
+	return build.Script(migrate.RestateExpiry(action), post)
+}

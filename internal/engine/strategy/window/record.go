@@ -1,0 +1,134 @@
+package window
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"time"
+
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/engine/impact"
+	"tidemark/internal/engine/inputs"
+	"tidemark/internal/engine/ledger"
+)
+
+// recordVersion is that of the records which are written. Those of the first release have none.
+const recordVersion = 2
+
+// Record is what the ledger holds for a table. Its JSON is part of the ledger's format.
+//
+// Outside Stale, Unsealed and Frozen, each partition that still has its stamp in Seal holds the rows
+// that the model gives for the sources as stamped here, or as they were at some later time.
+type Record struct {
+	Version    int                     `json:"version,omitempty"`
+	Model      string                  `json:"model"`
+	Assertions string                  `json:"assertions,omitempty"` // those that every row has passed
+	Operations string                  `json:"operations,omitempty"` // those that have run since the last write
+	Sources    map[string]SourceRecord `json:"sources"`
+	// Stale also holds what has expired, so that it is built if the expiry is lifted.
+	Stale  partition.Set `json:"stale"`
+	Frozen partition.Set `json:"frozen"`
+	// Outlived holds the adopted rows that no source reached. They are not frozen, but get a snapshot before they go.
+	Outlived partition.Set `json:"outlived,omitzero"`
+	// History is read by ledger.HoldsHistory, should another strategy take the table over.
+	History bool `json:"history,omitempty"`
+
+	// The table's own stamps exist only after COMMIT, so they are added in a second step.
+	Seal     inputs.Stamps `json:"seal"`
+	Unsealed partition.Set `json:"unsealed"`
+	// Sealed is the stamp of the whole table at a time when its partitions had just the stamps in Seal.
+	Sealed inputs.Stamp `json:"sealed"`
+	// Created, in milliseconds, and Shape are the table's. They are zero from a write that changes them until its seal.
+	Created int64  `json:"created,omitempty"`
+	Shape   string `json:"shape,omitempty"`
+
+	Backfill *Backfill `json:"backfill,omitempty"`
+	Runs     []Run     `json:"runs,omitempty"` // the latest, oldest first
+}
+
+// SourceRecord is the state of a source.
+type SourceRecord struct {
+	Layout string        `json:"layout,omitempty"` // gives the ids their meaning
+	Parts  inputs.Stamps `json:"parts"`
+	// Columns counts those of a partitioned table, and Names is a digest of their names. DDL moves no partition's stamp.
+	Columns int    `json:"columns,omitempty"`
+	Names   string `json:"names,omitempty"`
+	// Earliest is the first value in its oldest partition, where that has been read.
+	Earliest *int64 `json:"earliest,omitempty"`
+}
+
+// Backfill is one that has not finished.
+type Backfill struct {
+	Range partition.Set `json:"range"`
+	Left  partition.Set `json:"left"`
+}
+
+// Run is what one transaction processed, beside what a rebuild would have.
+type Run struct {
+	At           time.Time `json:"at"`
+	Bytes        int64     `json:"bytes"`
+	RebuildBytes int64     `json:"rebuildBytes"`
+}
+
+const runsKept = 100
+
+func readRecord(l *ledger.Ledger) (r Record, err error) {
+	if l.Record == "" {
+		return r, nil
+	}
+	if err := json.Unmarshal([]byte(l.Record), &r); err != nil {
+		return r, fmt.Errorf("the ledger %s is damaged (%w): drop it, and it will be made anew", l.Name, err)
+	}
+	return r, nil
+}
+
+// upgraded restates the model of a record from the first release, whose digest was made in another way.
+func (r Record) upgraded(m *impact.Model, text string) Record {
+	if r.Version > 0 {
+		return r
+	}
+	old := fmt.Sprintln(text, "\n", schema.StructOf(m.Columns...), m.Partitioning, m.Action.Table.PartitionExpirationDays)
+	if r.Model == hashTokens(sqltext.Code(old), func(int) bool { return true }) {
+		r.Model = modelDigest(m, text)
+	}
+	return r
+}
+
+func (r Record) String() string {
+	text, _ := json.Marshal(r) // every field can be encoded
+	return string(text)
+}
+
+func layoutOf(source *impact.Source) string {
+	if source.Divided() && !source.Sharded() {
+		return source.Partitioning.String()
+	}
+	return ""
+}
+
+func (o *Observation) sourceRecords() map[string]SourceRecord {
+	records := map[string]SourceRecord{}
+	for _, source := range o.Model.Sources {
+		record := SourceRecord{Layout: layoutOf(source), Parts: maps.Clone(source.Parts), Earliest: o.Earliest[source]}
+		if record.Layout != "" {
+			record.Columns, record.Names = len(source.Schema), hash(source.Schema.Names())
+		}
+		for _, id := range source.Buffered {
+			record.Parts[id] = record.Parts[id].Unsettled()
+		}
+		records[source.Name.String()] = record
+	}
+	return records
+}
+
+// renamed reports whether a name of the source may now stand for other values. Columns that are only added leave
+// the others as they were; a column that seems dropped may have taken the name of one that was.
+func (r SourceRecord) renamed(source *impact.Source) bool {
+	return r.Columns > len(source.Schema) || r.Columns > 0 && r.Names != hash(source.Schema[:r.Columns].Names())
+}
+
+func (r SourceRecord) knowsEarliest(source *impact.Source, oldest impact.Stretch) bool {
+	return r.Earliest != nil && r.Layout == layoutOf(source) && oldest.Lo <= *r.Earliest && *r.Earliest < oldest.Hi
+}

@@ -1,0 +1,157 @@
+package window
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tidemark/internal/bq/partition"
+	"tidemark/internal/bq/schema"
+	"tidemark/internal/engine/inputs"
+	"tidemark/internal/engine/strategy"
+)
+
+// pending returns the record that is true once the plan's rows have been committed.
+func (d *Decision) pending() Record {
+	record := d.next
+	record.Assertions, record.Unsealed = assertionsDigest(d.Assertions), d.rows
+	record.Stale = d.Stale.Minus(d.rows).Union(d.expired)
+	record.Outlived = record.Outlived.Minus(d.rows)
+	record.History = d.Model.Settings.KeepHistory || d.Model.Settings.Forward || !record.Outlived.Empty()
+	record.Seal = d.Own.Outside(d.Model.Partitioning, d.rows)
+	if !d.rows.Empty() || !maps.Equal(record.Seal, d.Record.Seal) {
+		record.Sealed = inputs.Stamp{}
+	}
+	record.Created, record.Shape = 0, ""
+	if !d.anew {
+		record.Created = d.Table.Created.UnixMilli()
+		if len(d.fit.Steps) == 0 {
+			record.Shape = shapeOf(d.Table.Schema)
+		}
+	}
+	if d.writes() {
+		record.Operations = "" // they come after the commit, and may fail
+	}
+	if b := record.Backfill; b != nil {
+		record.Backfill = &Backfill{b.Range, b.Left.Minus(d.rows)}
+		if record.Backfill.Left.Empty() {
+			record.Backfill = nil
+		}
+	}
+	return record
+}
+
+// Review implements strategy.Decision.
+func (d *Decision) Review(ctx context.Context, in *inputs.Reader, outcome strategy.Outcome) (strategy.Review, error) {
+	if outcome.Err != nil {
+		return d.recover(outcome.Err)
+	}
+	if !d.writes() {
+		return strategy.Review{Record: new(d.pending().String())}, nil
+	}
+	left, err := d.lookAgain(ctx, in)
+	if err != nil || !left.exists() {
+		return strategy.Review{}, err
+	}
+	left.Record = d.seal(left, outcome)
+	if !d.rows.Empty() {
+		run := Run{d.Now.UTC().Truncate(time.Second), outcome.Committed.BytesProcessed, outcome.BaselineBytes(ctx)}
+		runs := left.Record.Runs
+		left.Record.Runs = append(slices.Clip(runs[max(len(runs)-runsKept+1, 0):]), run)
+	}
+	review := strategy.Review{Record: new(left.Record.String())}
+	review.Next, review.Failure = d.following(left)
+	return review, nil
+}
+
+// lookAgain returns the observation with the table as it is after a write. The table is described
+// after its partitions are listed, so that its time tells whether anything has written since.
+func (d *Decision) lookAgain(ctx context.Context, in *inputs.Reader) (_ *Observation, err error) {
+	o := *d.Observation
+	o.Options.FullRefresh = false
+	if o.Table, err = in.Table(ctx, d.Name()); err != nil || !o.exists() {
+		return &o, err
+	}
+	if o.Own, err = in.Partitions(ctx, o.Table); err != nil {
+		return nil, err
+	}
+	o.Table, err = in.Table(ctx, d.Name())
+	return &o, err
+}
+
+// seal records the stamps that a committed write gave the table. One that is later than the
+// job's end is another writer's: it is left out, and so that partition is computed again.
+func (d *Decision) seal(left *Observation, outcome strategy.Outcome) Record {
+	record, table, ended := d.pending(), left.Table, outcome.Committed.Ended
+	var written int64
+	for id, stamp := range left.Own {
+		if d.rows.Overlaps(id.Values(d.Model.Partitioning)) && stamp.Modified() <= ended.UnixMilli() {
+			record.Seal[id] = stamp
+			written += stamp.Rows()
+		}
+	}
+	// A partition that was deleted since leaves no stamp, but the rows then do not add up.
+	quiet := !table.Modified.After(ended)
+	if !quiet && written != outcome.Written.Inserted {
+		record.Stale = record.Stale.Union(d.rows)
+	}
+	if quiet && left.Own.Rows() == table.Rows && maps.Equal(left.Own, record.Seal) {
+		record.Sealed = inputs.StampOf(table)
+	}
+	record.Stale, record.Unsealed = record.Stale.Union(inputs.Expired(table, d.Now)), partition.Set{}
+	record.Operations = operationsDigest(d.Action, table)
+	if d.anew {
+		record.Created = min(table.Created.UnixMilli(), ended.UnixMilli()) // a later one is another writer's
+	}
+	if columns := d.columnsAfter(); record.Shape == "" && len(schema.Diff(table.Schema, columns)) == 0 {
+		record.Shape = shapeOf(table.Schema)
+	} else if record.Shape == "" { // something else has altered it already
+		record.Shape = shapeOf(columns)
+	}
+	return record
+}
+
+// columnsAfter returns those that the plan gives the table.
+func (d *Decision) columnsAfter() schema.Schema {
+	if d.anew {
+		return d.Model.Columns
+	}
+	return d.fit.Table.Schema
+}
+
+// following returns what is to be done after a write: the next batch, or the days whose expiry its operations lifted.
+func (d *Decision) following(left *Observation) (strategy.Decision, error) {
+	lifted := d.expired.Minus(inputs.Expired(left.Table, d.Now)).Minus(d.next.Frozen)
+	if len(d.batches) == 0 && (lifted.Empty() || d.batch != nil) {
+		return nil, nil
+	}
+	next, err := Decide(left)
+	if err != nil {
+		return nil, err
+	}
+	next.Warnings, next.snapshot = nil, false // both were for the whole run
+	if d.batch != nil {
+		return next.nextBatch(d), nil
+	}
+	if next.rows = next.Stale.Intersect(lifted); next.rows.Empty() || next.anew {
+		return nil, nil
+	}
+	return next, nil
+}
+
+// recover finds a way on after a failure that the plan could not foresee.
+func (d *Decision) recover(err error) (strategy.Review, error) {
+	again := *d
+	again.Warnings = nil
+	switch {
+	case strings.Contains(err.Error(), shrinks) && !d.snapshot:
+		partitions := d.Model.Partitioning.Describe(d.rows.Intersect(d.held()))
+		again.keepCopy(partitions, "its query gives fewer than were built")
+		return strategy.Review{Next: &again}, nil
+	case strings.Contains(err.Error(), "Too many partitions") && d.found.Empty():
+		return strategy.Review{Next: exploration{&again}}, nil
+	}
+	return strategy.Review{}, err
+}

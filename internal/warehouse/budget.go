@@ -1,0 +1,86 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+)
+
+// OverBudgetError refuses a job that would take the bytes billed past the limit.
+type OverBudgetError struct {
+	Limit, Spent, Needed int64
+}
+
+func (e *OverBudgetError) Error() string {
+	return fmt.Sprintf("this job would bill %d bytes, and only %d of the %d allowed by --max-bytes are left",
+		e.Needed, max(e.Limit-e.Spent, 0), e.Limit)
+}
+
+// WithBudget returns a warehouse that prices each job before it runs, and refuses it if all jobs together would bill
+// more than limit bytes. What is left is also the job's own limit, which holds for the statements that have no price.
+func WithBudget(w Warehouse, limit int64) Warehouse {
+	return &budget{Warehouse: w, limit: limit}
+}
+
+type budget struct {
+	Warehouse
+
+	limit int64
+	// turn lets a job whose price is partial run alone, since it may take all that is left.
+	turn  sync.RWMutex
+	mu    sync.Mutex
+	spent int64 // with the prices of the jobs in flight
+}
+
+func (b *budget) Run(ctx context.Context, job Job) (Stats, error) {
+	if job.DryRun {
+		return b.Warehouse.Run(ctx, job)
+	}
+	price, err := b.price(ctx, job)
+	if err != nil {
+		return Stats{}, err
+	}
+	turn := b.turn.RLocker()
+	if price.Partial {
+		turn = &b.turn
+	}
+	turn.Lock()
+	defer turn.Unlock()
+	left, err := b.reserve(price.BytesBilled)
+	if err != nil {
+		return Stats{}, err
+	}
+	job.MaxBytesBilled = max(left, 1) // zero would mean no limit
+	stats, err := b.Warehouse.Run(ctx, job)
+	if Is(err, OverLimit) {
+		err = fmt.Errorf("%w That limit is what was left of the %d allowed by --max-bytes", err, b.limit)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent += stats.BytesBilled - price.BytesBilled
+	return stats, err
+}
+
+func (b *budget) price(ctx context.Context, job Job) (Stats, error) {
+	trial := job
+	trial.SQL, trial.DryRun, trial.Output = cmp.Or(job.PriceBy, job.SQL), true, nil
+	price, err := b.Warehouse.Run(ctx, trial)
+	if err != nil && job.PriceBy != "" { // the place of an error must be one in the job's own SQL
+		trial.SQL = job.SQL
+		return b.Warehouse.Run(ctx, trial)
+	}
+	return price, err
+}
+
+// reserve sets bytes aside, and returns what was left before.
+func (b *budget) reserve(bytes int64) (int64, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	left := max(b.limit-b.spent, 0)
+	if bytes > left {
+		return 0, &OverBudgetError{Limit: b.limit, Spent: b.spent, Needed: bytes}
+	}
+	b.spent += bytes
+	return left, nil
+}
