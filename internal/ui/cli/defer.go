@@ -78,7 +78,7 @@ func (d *deferFlag) noteProduction(ctx context.Context, dir string, selected []*
 
 // guard returns a warehouse that refuses to change production. An operation may well write to what it refers to.
 func (d *deferFlag) guard(w warehouse.Warehouse) warehouse.Warehouse {
-	if !d.on {
+	if d == nil || !d.on {
 		return w
 	}
 	return readonly.Protect(w, d.production)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 	"tidemark/internal/warehouse/local/server"
 )
@@ -139,15 +140,27 @@ func TestEachCallOfARunFailsInTurn(t *testing.T) {
 }
 
 func failEachCall(t *testing.T, dir string, fault func(*faultyProxy, http.ResponseWriter, *http.Request), mayFail bool) {
-	w := newWorkshop(t, "CREATE SCHEMA raw; CREATE TABLE raw.source AS SELECT 0 AS n; CREATE TABLE raw.log (n INT64)")
-	api := server.New(w.c.Warehouse.(*local.Warehouse), false)
+	w, err := local.Open(t.Context(), local.Options{Path: local.InMemory, Project: "demo"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	rows := func(sql string) string {
+		result, err := warehouse.Query(t.Context(), w, warehouse.Job{SQL: sql})
+		if err != nil {
+			t.Fatalf("%v\n%s", err, sql)
+		}
+		return fmt.Sprint(result.Rows)
+	}
+	rows("CREATE SCHEMA raw; CREATE TABLE raw.source AS SELECT 0 AS n; CREATE TABLE raw.log (n INT64)")
+	api := server.New(w, false)
 	defer api.Close()
 	proxy := &faultyProxy{api: api, fault: fault}
 	web := httptest.NewServer(proxy)
 	defer web.Close()
 	logged := 0
 	for victim, calls := 0, 1; victim <= calls; victim++ {
-		w.rows(fmt.Sprintf("INSERT raw.source VALUES (%d); ALTER TABLE IF EXISTS mart.copy SET OPTIONS (description = '')", victim+1))
+		rows(fmt.Sprintf("INSERT raw.source VALUES (%d); ALTER TABLE IF EXISTS mart.copy SET OPTIONS (description = '')", victim+1))
 		output, made, err := proxy.run(t.Context(), dir, web.URL, victim)
 		logged += strings.Count(output, "✓ mart.log")
 		if err != nil && mayFail {
@@ -158,8 +171,8 @@ func failEachCall(t *testing.T, dir string, fault func(*faultyProxy, http.Respon
 		if err != nil {
 			t.Fatalf("call %d: %v\n%s", victim, err, output)
 		}
-		got := w.rows("SELECT ARRAY(SELECT n FROM mart.copy ORDER BY n), (SELECT COUNT(*) FROM raw.log)")
-		if want := w.rows(fmt.Sprintf("SELECT GENERATE_ARRAY(0, %d), %d", victim+1, logged)); !slices.Equal(got, want) {
+		got := rows("SELECT ARRAY(SELECT n FROM mart.copy ORDER BY n), (SELECT COUNT(*) FROM raw.log)")
+		if want := rows(fmt.Sprintf("SELECT GENERATE_ARRAY(0, %d), %d", victim+1, logged)); got != want {
 			t.Fatalf("call %d: got %v, want %v\n%s", victim, got, want, output)
 		}
 	}

@@ -1,4 +1,4 @@
-package cli
+package endtoend
 
 import (
 	"context"
@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/inputs"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/engine/strategy"
@@ -15,13 +17,14 @@ import (
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/warehouse"
+	"tidemark/internal/warehouse/live"
 	"tidemark/internal/warehouse/local"
 )
 
 // workshop runs single actions on a warehouse in memory, with the analyzer that the commands use.
 type workshop struct {
 	t        *testing.T
-	c        *connection
+	c        warehouse.Warehouse
 	settings settings.Table
 }
 
@@ -36,7 +39,7 @@ func newWorkshop(t *testing.T, setUp string) workshop {
 			t.Error(err)
 		}
 	})
-	w := workshop{t: t, c: &connection{Warehouse: opened, project: "demo"}}
+	w := workshop{t: t, c: opened}
 	w.rows(setUp)
 	return w
 }
@@ -65,7 +68,11 @@ func textOf(result warehouse.Result) (rows []string) {
 
 // runner gives some actions the workshop's settings.
 func (w workshop) runner(mode commit.Mode, actions ...*graph.Action) *run.Runner {
-	runner := &run.Runner{Writer: w.c.writer(mode, time.Now), Location: "US", Configs: map[graph.Target]strategy.Config{}}
+	site := &inputs.Site{Project: "demo", Now: time.Now}
+	site.OpenCatalog = func(ctx context.Context, on warehouse.Warehouse) inputs.Catalog {
+		return live.New(ctx, on, catalog.Name{Project: "demo"}, nil)
+	}
+	runner := &run.Runner{Writer: commit.Writer{Warehouse: w.c, Site: site, Mode: mode}, Location: "US", Configs: map[graph.Target]strategy.Config{}}
 	for _, action := range actions {
 		runner.Configs[action.Target] = strategy.Config{Settings: w.settings}
 	}
@@ -94,7 +101,7 @@ func (w workshop) observe(action *graph.Action) (*window.Observation, error) {
 
 // on returns the workshop with another warehouse in front of its own.
 func (w workshop) on(front warehouse.Warehouse) workshop {
-	w.c = &connection{Warehouse: front, project: w.c.project}
+	w.c = front
 	return w
 }
 

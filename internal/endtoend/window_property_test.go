@@ -1,4 +1,4 @@
-package cli
+package endtoend
 
 import (
 	"context"
@@ -294,11 +294,13 @@ func (h *history) backfill() {
 	h.run(pick(h.Rand, h.workshop, h.faulty()), &run.Backfill{
 		Tables: map[graph.Target]bool{h.tables[0].Target: true},
 		Range: func(spec partition.Spec) (partition.Set, error) {
-			days := rangeFlags{from.Format(time.DateOnly), from.AddDate(0, 0, 3).Format(time.DateOnly)}
+			first, last := from.Format(time.DateOnly), from.AddDate(0, 0, 2).Format(time.DateOnly)
 			if h.kind == "INT64" {
-				days = rangeFlags{fmt.Sprint(from.Unix() / 86400), fmt.Sprint(from.Unix()/86400 + 3)}
+				first, last = fmt.Sprint(from.Unix()/86400), fmt.Sprint(from.Unix()/86400+2)
 			}
-			return days.of(spec, time.UTC)
+			lo, err := spec.Parse(first, time.UTC)
+			hi, _ := spec.Parse(last, time.UTC)
+			return partition.Of(partition.Range{Lo: lo.Lo, Hi: hi.Hi}), err
 		},
 	})
 	h.count["backfills"]++
