@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/commit"
+	"tidemark/internal/engine/ledger"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
@@ -67,5 +69,69 @@ func TestWithoutALedger(t *testing.T) {
 	w.rows("UPDATE tidemark.ledger__mart__t SET version = 2 WHERE TRUE")
 	if result := w.run(appending("", ""), commit.Execute, plan.Options{}); !strings.Contains(result.Reason, "has format version 2") {
 		t.Errorf("a newer ledger gave %s: %s", result.Status, result.Reason)
+	}
+}
+
+func TestRowsThatAFailedScriptDeletedAreKeptInASnapshot(t *testing.T) {
+	w := newWorkshop(t, rewriteTables+"; INSERT mart.t (id) VALUES (7)")
+	const pre = "DELETE mart.t WHERE TRUE; CREATE TABLE IF NOT EXISTS mart.x (n INT64); "
+	const snapshots = "SELECT table_name FROM tidemark.INFORMATION_SCHEMA.TABLES WHERE table_type = 'SNAPSHOT'"
+	before := w.rows("SELECT * FROM mart.t")
+	failed := w.run(appending(pre+"ASSERT FALSE", ""), commit.Execute, plan.Options{})
+	if result := w.run(appending(pre, ""), commit.Execute, plan.Options{}); result.Status != commit.OK {
+		t.Fatal(result.Reason)
+	}
+	left := w.rows(snapshots)
+	if len(left) != 1 {
+		t.Fatalf("a failure and a success left the snapshots %v", left)
+	}
+	name := strings.Trim(left[0], "[]")
+	if kept := w.rows("SELECT * FROM tidemark." + name); !slices.Equal(kept, before) {
+		t.Errorf("the snapshot holds %v, want %v", kept, before)
+	}
+	if text := (diag.Printer{}).Render(failed.Failure); !strings.Contains(text, "--to "+name) {
+		t.Errorf("the failure does not name it:\n%s", text)
+	}
+}
+
+// A rebuild waits at a gate with the lease. An increment that starts then must wait too, and add only what is newer.
+func TestAnIncrementWaitsForTheLeaseOfARebuild(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, `CREATE SCHEMA raw; CREATE TABLE raw.log AS SELECT 1 AS id;
+		CREATE TABLE raw.reached (n INT64); CREATE TABLE raw.gate (n INT64)`)
+	action := &graph.Action{Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: "t"}}
+	action.Table = &graph.Table{Full: graph.Script{Query: diag.Plain("SELECT id FROM raw.log")}, Incremental: &graph.Incremental{}}
+	action.Table.Incremental.Query = diag.Plain("SELECT id FROM raw.log WHERE id > (SELECT MAX(id) FROM mart.t)")
+	w.run(action, commit.Execute, plan.Options{})
+	w.rows("INSERT raw.log VALUES (2)")
+	action.Table.Full.Pre = []diag.Text{
+		diag.Plain("INSERT raw.reached VALUES (1); WHILE NOT EXISTS (SELECT 1 FROM raw.gate) DO END WHILE"),
+	}
+	rebuilt := make(chan *commit.Result, 1)
+	go func() { rebuilt <- w.run(action, commit.Execute, plan.Options{FullRefresh: true}) }()
+	for len(rebuilt) == 0 && w.rows("SELECT * FROM raw.reached") == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	runner := w.runner(commit.Execute, action)
+	runner.Observer = onWaiting(func() { w.rows("INSERT raw.gate VALUES (1)") })
+	increment := runner.Run(t.Context(), []*graph.Action{action}).Results[0]
+	w.rows("INSERT raw.gate VALUES (1)") // lest a failure hang
+	if rebuild := <-rebuilt; rebuild.Status != commit.OK || increment.Status != commit.OK || !increment.Waited {
+		t.Errorf("the rebuild: %s; the increment, which waited (%t): %s", rebuild.Reason, increment.Waited, increment.Reason)
+	}
+	if rows := w.rows("SELECT id FROM mart.t"); !slices.Equal(rows, []string{"[1]", "[2]"}) {
+		t.Errorf("rows: %v", rows)
+	}
+}
+
+type onWaiting func()
+
+func (onWaiting) Committed(*graph.Action, *plan.Plan, warehouse.Write) {}
+func (do onWaiting) Waiting(*graph.Action, ledger.Lease)               { do() }
+
+func TestAScriptThatCannotBeParsedTakesALease(t *testing.T) {
+	p := newWorkshop(t, rewriteTables).run(appending("", "SOME NEW STATEMENT"), commit.Execute, plan.Options{}).Plan
+	if turn, _ := p.Steps[0].(plan.Script).Turn(); turn != plan.Leased || len(p.Warnings) > 0 {
+		t.Errorf("turn %d, warnings %v", turn, p.Warnings)
 	}
 }

@@ -20,8 +20,8 @@ import (
 	"tidemark/internal/warehouse"
 )
 
-// strategies lists the ways to keep a table. An action gets the first that takes it.
-var strategies = []strategy.Strategy{
+// Strategies lists the ways to keep a table. An action gets the first that takes it.
+var Strategies = []strategy.Strategy{
 	archive.Strategy{},
 	window.Strategy{},
 	dataform.Strategy{},
@@ -132,7 +132,7 @@ func (r *Runner) Run(ctx context.Context, actions []*graph.Action) *Report {
 			if dataset.err != nil && !action.Disabled {
 				finished <- commit.Refused(ctx, action, dataset.err)
 			} else {
-				finished <- r.Carry(ctx, order, strategies...)
+				finished <- r.Carry(ctx, order, Strategies...)
 			}
 		}()
 	}
