@@ -111,12 +111,8 @@ func isPermanent(name catalog.Name) bool { return name.Dataset != "" }
 
 // starts reports whether a part is a statement that starts with one of the keywords.
 func starts(part *sqltree.Part, keywords ...string) bool {
-	if _, ok := part.Step.(*sqltree.SQL); ok {
-		for t := range sqltext.Tokens(part.SQL.Text) {
-			return slices.ContainsFunc(keywords, t.Is)
-		}
-	}
-	return false
+	sql, ok := part.Step.(*sqltree.SQL)
+	return ok && slices.Contains(keywords, sql.Verb)
 }
 
 // write is a statement that adds rows to a permanent table.

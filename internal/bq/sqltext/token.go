@@ -118,10 +118,7 @@ func scan(s string) (kind Kind, size int, closed bool) {
 
 // quoted measures the quoted text that s starts with. Even in a raw string a backslash hides the next quote.
 func quoted(s string) (size int, closed bool) {
-	quote := s[:1]
-	if triple := strings.Repeat(quote, 3); quote != "`" && strings.HasPrefix(s, triple) {
-		quote = triple
-	}
+	quote := openingQuote(s)
 	for i := len(quote); i < len(s); i++ {
 		switch {
 		case s[i] == '\\':
@@ -133,6 +130,13 @@ func quoted(s string) (size int, closed bool) {
 		}
 	}
 	return len(s), false
+}
+
+func openingQuote(s string) string {
+	if triple := strings.Repeat(s[:1], 3); s[0] != '`' && strings.HasPrefix(s, triple) {
+		return triple
+	}
+	return s[:1]
 }
 
 func number(s string) int {

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"tidemark/internal/bq/catalog"
@@ -97,32 +96,27 @@ func (w *walker) branch(steps []sqltree.Step, after ...[]sqltree.Step) {
 
 func (w *walker) statement(s *sqltree.SQL) {
 	p := w.query(s, s.Fragment)
-	if s.Target != nil && !s.OnDataset {
+	if s.Target != nil && !s.OnDataset() {
 		p.Target, _ = p.TableName(s.Target) // a bad name is the part's fault
 	}
 	if create, ok := p.Tree.(*sqltree.CreateTable); ok {
 		p.Target = create.Name
 	}
 	w.names.apply(p.Tree)
-	if p.Fault == nil || s.Effect != sqltree.Defines || s.Target == nil || s.OnDataset {
+	if p.Fault == nil || s.Effect != sqltree.Defines || s.Target == nil || s.OnDataset() {
 		return
 	}
 	// The object is there, but what it looks like may no longer be known.
-	tokens := sqltext.Code(s.Text)
-	heading := tokens[:min(len(tokens), 6)]
-	if has(heading, "TEMP", "TEMPORARY") {
+	if s.Temporary {
 		p.Target = catalog.Name{Object: s.Target[len(s.Target)-1]}
 	}
+	holdsRows := strings.HasSuffix(s.Object, "TABLE") || strings.HasSuffix(s.Object, "VIEW")
 	switch c := w.names.holding(p.Target); {
-	case has(heading, "FUNCTION"):
+	case strings.HasSuffix(s.Object, "FUNCTION"):
 		c.routines[p.Target] = nil
-	case tokens[0].Is("LOAD"), tokens[0].Is("CREATE") && has(heading, "TABLE", "VIEW"), tokens[0].Is("ALTER") && changesColumns(tokens):
+	case s.Verb == "LOAD", s.Verb == "CREATE" && holdsRows, s.Verb == "ALTER" && changesColumns(sqltext.Code(s.Text)):
 		c.Put(p.Target, nil)
 	}
-}
-
-func has(tokens []sqltext.Token, keywords ...string) bool {
-	return slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return slices.ContainsFunc(keywords, t.Is) })
 }
 
 // changesColumns reports whether an ALTER does more than set options, keys and defaults.

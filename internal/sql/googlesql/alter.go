@@ -9,14 +9,13 @@ import (
 )
 
 // alterMissingTable returns an ALTER … IF EXISTS of a table that cannot be found. The analyzer would fail on it.
-func (u *unit) alterMissingTable(object string) sqltree.Statement {
+func (u *unit) alterMissingTable(object string, path []string) sqltree.Statement {
 	_, statements := parseScript(u.text.Fragment)
 	node := must(statements.Child(0))
 	lenient, ok := node.(interface{ IsIfExists() (bool, error) })
 	if !ok || !must(lenient.IsIfExists()) {
 		return nil
 	}
-	_, path := effectOf(node)
 	name := u.named(path, u.scope.TableName)
 	if _, err := u.scope.Catalog.Table(name); err == nil {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/outline"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -151,16 +152,15 @@ func renamed(query string, fields schema.Schema) string {
 }
 
 // createRoutine needs only the syntax, but tries the body if the types of all parameters are known.
-func (u *unit) createRoutine(sql sqltree.Fragment, tokens []sqltext.Token) sqltree.Statement {
+func (u *unit) createRoutine(heading *sqltree.SQL, tokens []sqltext.Token) sqltree.Statement {
+	sql, path := heading.Fragment, heading.Target
 	u.read(sql, nil, nil)
-	_, statements := parseScript(sql)
-	_, path := effectOf(must(statements.Child(0)))
 	before := tokens[:slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is("(") })]
 	has := func(keyword string) bool {
 		return slices.ContainsFunc(before, func(t sqltext.Token) bool { return t.Is(keyword) })
 	}
 	site := &callSite{Routine: parseRoutine(sql), written: strings.Join(path, "."), at: sql.Span()}
-	site.name = u.newName(path, "Routine", tokens[1].Is("TEMP") || tokens[1].Is("TEMPORARY") || tokens[3].Is("TEMP") || tokens[3].Is("TEMPORARY"))
+	site.name = u.newName(path, "Routine", heading.Temporary)
 	create := &sqltree.CreateRoutine{
 		Stated: sqltree.Stated{Source: sqltree.Source{At: sql.Span()}}, Routine: catalog.Routine{Name: site.name, Kind: site.Kind, SQL: sql.Text},
 	}
@@ -181,11 +181,11 @@ func (u *unit) drop(node gs.ResolvedStatementNode, at sqltree.Stated) sqltree.St
 		NamePath() ([]string, error)
 		IsIfExists() (bool, error)
 	})
-	verb, object := heading(sqltext.Code(u.text.Text))
-	if !ok || verb != "DROP" {
+	heading := outline.Statement(u.text.Fragment)
+	if !ok || heading.Verb != "DROP" {
 		panic(u.unsupportedNode(node))
 	}
-	drop := &sqltree.Drop{Stated: at, Object: sqltree.ObjectKind(object), IfExists: must(n.IsIfExists())}
+	drop := &sqltree.Drop{Stated: at, Object: sqltree.ObjectKind(heading.Object), IfExists: must(n.IsIfExists())}
 	switch path := must(n.NamePath()); {
 	case drop.Object == sqltree.SchemaObject:
 		drop.Name = u.named(path, u.scope.DatasetName)

@@ -7,6 +7,7 @@ import (
 	gs "github.com/goccy/go-googlesql"
 
 	"tidemark/internal/bq/catalog"
+	"tidemark/internal/sql/outline"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -43,8 +44,12 @@ func parseRoutine(definition sqltree.Fragment) *sqltree.Routine {
 			panic(unsupported(definition.Offset, "procedures in other languages than SQL"))
 		}
 		r = sqltree.Routine{Kind: catalog.Procedure, Params: p.params(must(n.Parameters()))}
-		p.declare(definition.Offset, mapped(r.Params, func(param sqltree.Param) string { return strings.ToLower(param.Name) })...)
-		r.Steps = p.steps(must(body.StatementListNode()), true)
+		var inside surroundings
+		for _, param := range r.Params {
+			inside.declare(definition.Offset, strings.ToLower(param.Name))
+		}
+		r.Steps = outline.ParseFragment(p.fragment(body)).Steps
+		inside.check(r.Steps, true)
 		return &r
 	}
 	switch {
@@ -60,8 +65,8 @@ func parseRoutine(definition sqltree.Fragment) *sqltree.Routine {
 	return &r
 }
 
-func (p scriptParser) function(n *gs.ASTCreateFunctionStmtBase, kind catalog.RoutineKind) sqltree.Routine {
-	r := sqltree.Routine{Kind: kind, Params: p.params(must(must(n.FunctionDeclaration()).Parameters()))}
+func (s *source) function(n *gs.ASTCreateFunctionStmtBase, kind catalog.RoutineKind) sqltree.Routine {
+	r := sqltree.Routine{Kind: kind, Params: s.params(must(must(n.FunctionDeclaration()).Parameters()))}
 	if language := must(n.Language()); language != nil && variableName(language) != "sql" {
 		r.Language = variableName(language)
 	}
@@ -76,33 +81,33 @@ func (p scriptParser) function(n *gs.ASTCreateFunctionStmtBase, kind catalog.Rou
 	return r
 }
 
-func (p scriptParser) params(list *gs.ASTFunctionParameters) []sqltree.Param {
+func (s *source) params(list *gs.ASTFunctionParameters) []sqltree.Param {
 	if list == nil {
 		return nil
 	}
 	return mapped(children[*gs.ASTFunctionParameter](list), func(n *gs.ASTFunctionParameter) sqltree.Param {
 		name, mode := must(n.Name()), must(n.ProcedureParameterMode())
 		if name == nil {
-			panic(invalid(p.fragment(n).Offset, "Parameters in function declarations must include both name and type"))
+			panic(invalid(s.fragment(n).Offset, "Parameters in function declarations must include both name and type"))
 		}
 		return sqltree.Param{
-			Name: identifier(name), Type: p.fragment(must(n.Type())),
-			Table: must(n.IsTableParameter()), Columns: p.tableColumns(must(n.TvfSchema())),
+			Name: identifier(name), Type: s.fragment(must(n.Type())),
+			Table: must(n.IsTableParameter()), Columns: s.tableColumns(must(n.TvfSchema())),
 			In:  mode != gs.ASTFunctionParameterEnums_ProcedureParameterModeOut,
 			Out: mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeOut || mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeInout,
 		}
 	})
 }
 
-func (p scriptParser) tableColumns(table *gs.ASTTVFSchema) []sqltree.Param {
+func (s *source) tableColumns(table *gs.ASTTVFSchema) []sqltree.Param {
 	if table == nil {
 		return nil
 	}
 	return mapped(children[*gs.ASTTVFSchemaColumn](table), func(n *gs.ASTTVFSchemaColumn) sqltree.Param {
 		name := must(n.Name())
 		if name == nil {
-			panic(invalid(p.fragment(n).Offset, "A column of TABLE<…> needs a name"))
+			panic(invalid(s.fragment(n).Offset, "A column of TABLE<…> needs a name"))
 		}
-		return sqltree.Param{Name: identifier(name), Type: p.fragment(must(n.Type()))}
+		return sqltree.Param{Name: identifier(name), Type: s.fragment(must(n.Type()))}
 	})
 }

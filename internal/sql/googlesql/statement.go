@@ -8,20 +8,22 @@ import (
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/sql/outline"
 	"tidemark/internal/sql/sqltree"
 )
 
 func (u *unit) statement(sql sqltree.Fragment) sqltree.Statement {
 	tokens := sqltext.Code(sql.Text)
 	ingestionTime, edits := takeIngestionTime(tokens)
-	switch verb, object := heading(tokens); {
+	heading := outline.Statement(sql)
+	switch verb, object := heading.Verb, heading.Object; {
 	case verb == "CREATE" && (object == "FUNCTION" || object == "TABLE FUNCTION" || object == "PROCEDURE"):
-		return u.createRoutine(sql, tokens)
+		return u.createRoutine(heading, tokens)
 	case !slices.Contains(knownHeadings, strings.TrimSpace(verb+" "+object)):
 		panic(unsupported(sql.Offset, "%s statements", strings.TrimSpace(verb+" "+object)))
 	case verb == "ALTER" && object != "SCHEMA":
 		u.read(sql, tokens, edits)
-		if skipped := u.alterMissingTable(object); skipped != nil {
+		if skipped := u.alterMissingTable(object, heading.Target); skipped != nil {
 			return skipped
 		}
 	}
@@ -42,26 +44,6 @@ var knownHeadings = []string{
 	"ALTER SCHEMA", "ALTER TABLE", "ALTER VIEW", "ALTER MATERIALIZED VIEW",
 	"DROP SCHEMA", "DROP TABLE", "DROP VIEW", "DROP MATERIALIZED VIEW", "DROP SNAPSHOT TABLE",
 	"DROP FUNCTION", "DROP TABLE FUNCTION", "DROP PROCEDURE",
-}
-
-// heading names a statement that has parsed, such as CREATE and MATERIALIZED VIEW. Any query is a SELECT.
-func heading(tokens []sqltext.Token) (verb, object string) {
-	words := mapped(tokens[:min(len(tokens), 8)], func(t sqltext.Token) string { return strings.ToUpper(t.Text) })
-	switch verb = words[0]; verb {
-	case "WITH", "FROM", "(", "@":
-		return "SELECT", ""
-	case "CREATE", "ALTER", "DROP", "EXPORT", "LOAD":
-	default:
-		return verb, ""
-	}
-	words = slices.DeleteFunc(words[1:], func(word string) bool {
-		return slices.Contains([]string{"OR", "REPLACE", "TEMP", "TEMPORARY", "AGGREGATE"}, word)
-	})
-	if len(words) > 1 && (slices.Contains([]string{"MATERIALIZED", "SNAPSHOT", "EXTERNAL", "SEARCH", "VECTOR"}, words[0]) ||
-		words[0] == "TABLE" && words[1] == "FUNCTION") {
-		return verb, words[0] + " " + words[1]
-	}
-	return verb, strings.Join(words[:min(len(words), 1)], "")
 }
 
 func (u *unit) convertStatement(output *gs.AnalyzerOutput) sqltree.Statement {

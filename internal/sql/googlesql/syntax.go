@@ -17,8 +17,9 @@ func ParseSyntax(script string) (*sqltree.Syntax, error) {
 	})
 }
 
-func (p scriptParser) syntax(node gs.ASTNode) *sqltree.Syntax {
-	n := &sqltree.Syntax{Kind: strings.TrimPrefix(reflect.TypeOf(node).Elem().Name(), "AST"), Fragment: p.fragment(node)}
+func (s *source) syntax(node gs.ASTNode) *sqltree.Syntax {
+	kind := strings.TrimPrefix(reflect.TypeOf(node).Elem().Name(), "AST")
+	n := &sqltree.Syntax{Kind: kind, Fragment: s.fragment(node)}
 	switch node := node.(type) {
 	case *gs.ASTPathExpression:
 		n.Path = strings.Split(n.Text, ".")
@@ -50,7 +51,7 @@ func (p scriptParser) syntax(node gs.ASTNode) *sqltree.Syntax {
 	}
 	for _, child := range children[gs.ASTNode](node) {
 		if _, marker := child.(*gs.ASTLocation); !marker {
-			n.Children = append(n.Children, p.syntax(child))
+			n.Children = append(n.Children, s.syntax(child))
 		}
 	}
 	if n.Is("FunctionCall") && n.At(0).Is("PathExpression") {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tidemark/internal/sql/sqltree"
 )
 
 func TestParseSyntax(t *testing.T) {
@@ -23,5 +25,36 @@ func TestParseSyntax(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// Package outline finds the steps by tokens alone. Its users look up their SQL in Google's tree, by its place.
+func TestStepsStandWhereTheParserHasThem(t *testing.T) {
+	const script = `
+		DECLARE a, b DEFAULT ((1 + 2));
+		SET a = (1) + (2); SET a = ((1, 2)); SET a = ((SELECT 1)); SET a = (((SELECT 1) + 1));
+		SET a = ((SELECT 1) UNION ALL (SELECT 2)); SET a = (WITH(x AS 1, x));
+		l: WHILE (do) DO @{hint = 1} DELETE t WHERE TRUE; (SELECT 1); END WHILE l;
+		CREATE PROCEDURE p() BEGIN SELECT 1; END`
+	steps, err := Parse(script)
+	tree, treeErr := ParseSyntax(script)
+	if err != nil || treeErr != nil || len(steps) != len(tree.Children) {
+		t.Fatalf("got %d steps, %v, %v", len(steps), err, treeErr)
+	}
+	for step := range sqltree.Steps(steps) {
+		pieces := []sqltree.Fragment{step.Source()}
+		switch step := step.(type) {
+		case *sqltree.Declare:
+			pieces = append(pieces, step.Default)
+		case *sqltree.Set:
+			pieces = append(pieces, step.Value)
+		case *sqltree.Loop:
+			pieces = append(pieces, step.While)
+		}
+		for _, piece := range pieces {
+			if tree.Find(piece.Span()) == nil {
+				t.Errorf("the parser has no node for %q", piece.Text)
+			}
+		}
 	}
 }

@@ -145,10 +145,4 @@ func SeesLastJob(sql string) bool {
 	return false
 }
 
-// nameOf returns a token as a lower-case name.
-func nameOf(t sqltext.Token) string {
-	if t.Kind != sqltext.Word && t.Kind != sqltext.Quoted {
-		return ""
-	}
-	return strings.ToLower(strings.Trim(t.Text, "`"))
-}
+func nameOf(t sqltext.Token) string { return strings.ToLower(t.Name()) }

@@ -90,10 +90,10 @@ func unfit(step sqltree.Step, script *sqltree.Script) string {
 	case *sqltree.Transaction:
 		return "another transaction"
 	case *sqltree.SQL:
-		dropsTemporary := code[0].Is("DROP") && slices.ContainsFunc(script.Parts, func(p *sqltree.Part) bool {
+		dropsTemporary := step.Verb == "DROP" && slices.ContainsFunc(script.Parts, func(p *sqltree.Part) bool {
 			return p.Step == step && p.Target.Object != "" && p.Target == catalog.Name{Object: p.Target.Object}
 		})
-		if step.Effect == sqltree.Defines && !createsTemporary(code) && !dropsTemporary {
+		if step.Effect == sqltree.Defines && !step.CreatesTemporary() && !dropsTemporary {
 			return "permanent DDL"
 		}
 	}
@@ -106,12 +106,4 @@ func unfit(step sqltree.Step, script *sqltree.Script) string {
 		}
 	}
 	return ""
-}
-
-func createsTemporary(code []sqltext.Token) bool {
-	i := 1
-	if len(code) > 1 && code[1].Is("OR") {
-		i = 3
-	}
-	return code[0].Is("CREATE") && i < len(code) && (code[i].Is("TEMP") || code[i].Is("TEMPORARY"))
 }

@@ -45,10 +45,19 @@ const (
 // SQL is a query, DML or DDL.
 type SQL struct {
 	Scripted
-	Effect    Effect
-	Target    []string // the path of what it writes or defines
-	OnDataset bool     // the target is a dataset
+	Effect Effect
+	// Verb is the first keyword, and SELECT for any query. Object is what DDL is about, such as MATERIALIZED VIEW.
+	// Both are in upper case.
+	Verb, Object string
+	Temporary    bool     // it says TEMP
+	Target       []string // the path of what it writes or defines
 }
+
+// CreatesTemporary reports whether the statement creates a temporary table or function.
+func (s *SQL) CreatesTemporary() bool { return s.Verb == "CREATE" && s.Temporary }
+
+// OnDataset reports whether the target is a dataset.
+func (s *SQL) OnDataset() bool { return s.Object == string(SchemaObject) }
 
 // TransactionAction is BEGIN, COMMIT or ROLLBACK.
 type TransactionAction uint8

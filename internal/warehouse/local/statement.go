@@ -112,7 +112,7 @@ func (st *statement) claim(step *sqltree.SQL) catalog.Name {
 		return catalog.Name{}
 	}
 	resolve := st.scope.TableName
-	if step.OnDataset {
+	if step.OnDataset() {
 		resolve = st.scope.DatasetName
 	}
 	name, _ := resolve(step.Target) // the analysis will report a bad name

@@ -44,7 +44,7 @@ func (p protected) refusal(script string) error {
 	}
 	for step := range sqltree.Steps(steps) {
 		sql, ok := step.(*sqltree.SQL)
-		if !ok || sql.Effect == sqltree.Reads || sql.OnDataset {
+		if !ok || sql.Effect == sqltree.Reads || sql.OnDataset() {
 			continue
 		}
 		name, _ := catalog.ParseName(strings.Join(sql.Target, ".")) // a bad name matches nothing
