@@ -64,7 +64,8 @@ func (s *script) declare(part *sqltree.Part, name string, sub *sqltree.Subquery,
 	// A variable can be declared only at the start, so after any other statement it takes two steps.
 	// The two texts of an incremental model may differ there.
 	_, shared := s.inTwin(at)
-	twoSteps := slices.ContainsFunc(s.Steps[:position], func(step sqltree.Step) bool { return !isHeading(step) }) ||
+	inBody := func(step sqltree.Step) bool { return !sqltree.IsPreamble(step) }
+	twoSteps := slices.ContainsFunc(s.Steps[:position], inBody) ||
 		shared && layoutOf(s.action).Last(sqlx.PreOperations) != nil
 	declaration, assignment := "", "DECLARE "+name+" DEFAULT "+at.Text()+";"
 	if twoSteps {
@@ -80,18 +81,6 @@ func (s *script) declare(part *sqltree.Part, name string, sub *sqltree.Subquery,
 		return nil
 	}
 	return append(edits, replaceByName(at, name))
-}
-
-// isHeading reports whether a DECLARE may follow a step.
-func isHeading(step sqltree.Step) bool {
-	_, declares := step.(*sqltree.Declare)
-	return declares || setsLocation(step)
-}
-
-// setsLocation reports whether a step is the one that must come before all others.
-func setsLocation(step sqltree.Step) bool {
-	set, ok := step.(*sqltree.Set)
-	return ok && set.Names[0] == "@@location"
 }
 
 // replaceByName minds that a name, unlike a parenthesis, needs a space between it and a keyword.
@@ -118,7 +107,7 @@ func (s *script) addPrelude(part *sqltree.Part, quoted diag.Range, declaration s
 	if declaration == "" {
 		return edits
 	}
-	head := s.Steps[slices.IndexFunc(s.Steps, func(step sqltree.Step) bool { return !setsLocation(step) })]
+	head := s.Steps[slices.IndexFunc(s.Steps, func(step sqltree.Step) bool { return !sqltree.SetsLocation(step) })]
 	first, ok := s.editable(s.token(head.Span().Start))
 	if !ok || !s.inSQL(first) && head != part.Step {
 		return nil
@@ -131,7 +120,7 @@ func (s *script) addPrelude(part *sqltree.Part, quoted diag.Range, declaration s
 func (s *script) addPreOperations(quoted diag.Range, declaration, assignment string) []Edit {
 	_, shared := s.inTwin(quoted)
 	switch onlyIncremental := s.incremental && !shared; {
-	case s.action.Table == nil, declaration != "" && setsLocation(s.Steps[0]):
+	case s.action.Table == nil, declaration != "" && sqltree.SetsLocation(s.Steps[0]):
 		return nil
 	case !onlyIncremental && s.checker.tested[s.action.Target]: // Dataform tests a query without its pre-operations
 		return nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/sql/prune"
 	"tidemark/internal/sql/sqltree"
@@ -90,13 +89,10 @@ func (s *script) failedFilter(r read) *sqltree.Syntax {
 // makes reports whether the script creates a table, and so reads only what it has just written.
 func (s *script) makes(table catalog.Name) bool {
 	return slices.ContainsFunc(s.Parts, func(part *sqltree.Part) bool {
-		return part.Target == table && (starts(part, "TRUNCATE") || starts(part, "CREATE") && !s.ifMissing(part))
+		sql, ok := part.Step.(*sqltree.SQL)
+		return ok && part.Target == table &&
+			(sql.Verb == "TRUNCATE" || sql.Verb == "CREATE" && sql.Mode != sqltree.IfNotExists)
 	})
-}
-
-func (s *script) ifMissing(part *sqltree.Part) bool {
-	code := sqltext.Code(part.SQL.Text)
-	return slices.ContainsFunc(code[:min(len(code), 6)], func(t sqltext.Token) bool { return t.Is("EXISTS") })
 }
 
 // noteWatermarks records the scans that only feed MAX or MIN over all their rows.

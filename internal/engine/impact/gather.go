@@ -6,6 +6,7 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/engine/plan"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/prune/mapping"
 	"tidemark/internal/sql/sqltree"
 )
@@ -22,7 +23,7 @@ func (m *Model) gather(script *typed, scans, through []mapping.Input) error {
 	read := func(table *catalog.Table, at sqltree.Span) {
 		scan := &sqltree.TableScan{Table: table}
 		scan.At = at
-		obstacle := mapping.Obstacle{At: at, Reason: "a pre-operation reads it"}
+		obstacle := props.Obstacle{At: at, Reason: "a pre-operation reads it"}
 		scans = append(scans, mapping.Input{Scan: scan, Obstacle: obstacle})
 	}
 	for _, part := range script.before {

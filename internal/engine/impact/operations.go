@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/sql/sqltree"
 )
@@ -112,8 +111,7 @@ func (t *typed) unfitAfter(part *sqltree.Part) string {
 
 // restates reports whether a statement only sets options of the table or its columns, or who may read it.
 func (t *typed) restates(part *sqltree.Part) bool {
-	code := sqltext.Code(part.Step.Source().Text)
-	if code[0].Is("GRANT") || code[0].Is("REVOKE") {
+	if step, ok := part.Step.(*sqltree.SQL); ok && (step.Verb == "GRANT" || step.Verb == "REVOKE") {
 		return true
 	}
 	alter, ok := part.Tree.(*sqltree.Alter)

@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/prune/mapping"
 	"tidemark/internal/sql/sqltree"
 )
@@ -28,19 +29,19 @@ func (m *Model) checkAuditColumns() error {
 
 // unstable finds what can change the rows while the sources stay the same, apart from the values of the audit columns.
 func (m *Model) unstable(script *typed) *plan.Cause {
-	cause := func(obstacle mapping.Obstacle, fix string) *plan.Cause {
+	cause := func(obstacle props.Obstacle, fix string) *plan.Cause {
 		return &plan.Cause{Range: partition.All(), Reason: obstacle.Reason, At: script.locate(obstacle.At), Fix: fix}
 	}
 	var isolated []sqltree.Node
 	var unlisted []string
-	var first mapping.Obstacle
+	var first props.Obstacle
 	for i, column := range m.Columns {
 		expr := mapping.Isolated(script.create.Query.Scan, script.create.Query.Columns[i])
 		if expr == nil || strings.EqualFold(column.Name, m.Partitioning.Column) {
 			continue
 		}
 		isolated = append(isolated, expr)
-		if obstacle, found := mapping.Unstable(expr); found && !build.HasName(m.Settings.AuditColumns, column.Name) {
+		if obstacle, found := props.Unstable(expr); found && !build.HasName(m.Settings.AuditColumns, column.Name) {
 			if unlisted == nil {
 				first = obstacle
 			}
@@ -48,7 +49,7 @@ func (m *Model) unstable(script *typed) *plan.Cause {
 		}
 	}
 	for _, part := range append(slices.Clip(script.before), script.part) {
-		if obstacle, found := mapping.Unstable(part.Tree, isolated...); found {
+		if obstacle, found := props.Unstable(part.Tree, isolated...); found {
 			return cause(obstacle, "leave it out of the query, or apply it in a view over this table")
 		}
 	}

@@ -58,7 +58,7 @@ func DriftOf(s strategy.Subject, query schema.Schema) Drift {
 		d.Mode = Policy(inc)
 		for _, key := range inc.UniqueKey { // SQL, not names: a key may be a nested field
 			if code := sqltext.Code(key); len(code) > 0 {
-				d.Keys = append(d.Keys, build.Identifier(code[0]))
+				d.Keys = append(d.Keys, code[0].Name())
 			}
 		}
 	}

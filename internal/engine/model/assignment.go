@@ -10,6 +10,7 @@ import (
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/sqltree"
 )
 
 // ParseAssignment reads NAME=EXPR.
@@ -36,11 +37,9 @@ func Variables(action *graph.Action) []string {
 		pieces = slices.Concat(pieces, inc.Pre)
 	}
 	var names []string
-	for _, piece := range pieces {
-		for _, s := range statements(piece) {
-			if d, ok := parseDeclaration(piece, s); ok {
-				names = append(names, d.names...)
-			}
+	for step := range steps(build.Script(pieces...)) {
+		if d, ok := step.(*sqltree.Declare); ok {
+			names = append(names, d.Names...)
 		}
 	}
 	return names
@@ -52,27 +51,8 @@ type declaration struct {
 	kind, value diag.Text
 }
 
-func parseDeclaration(sql diag.Text, s statement) (d declaration, ok bool) {
-	if !s.is("DECLARE") {
-		return d, false
-	}
-	i := 1
-	for ; ; i += 2 {
-		if build.Identifier(s.at(i)) == "" {
-			return d, false
-		}
-		d.names = append(d.names, build.Identifier(s.at(i)))
-		if !s.at(i + 1).Is(",") {
-			break
-		}
-	}
-	typeEnd := s.end()
-	if at := s.find("DEFAULT"); at > i {
-		typeEnd = s.tokens[at].Offset
-		d.value = sql.Slice(s.tokens[at].End(), s.end()).TrimSpace()
-	}
-	d.kind = build.Inline(sql.Slice(s.tokens[i].End(), typeEnd))
-	return d, true
+func declarationOf(sql diag.Text, s *sqltree.Declare) declaration {
+	return declaration{s.Names, textOf(sql, s.Type), textOf(sql, s.Default)}
 }
 
 func (d declaration) sql() diag.Text {
@@ -111,10 +91,10 @@ func PreOperations(pieces []diag.Text, set []plan.Assignment) diag.Text {
 	if len(set) == 0 {
 		return sql
 	}
-	for _, s := range slices.Backward(statements(sql)) {
-		if d, ok := parseDeclaration(sql, s); ok {
-			if assigned, ok := d.assign(set); ok {
-				sql = build.Splice(sql, s.start(), s.end(), assigned)
+	for _, step := range slices.Backward(slices.Collect(steps(sql))) {
+		if s, ok := step.(*sqltree.Declare); ok {
+			if assigned, ok := declarationOf(sql, s).assign(set); ok {
+				sql = build.Splice(sql, s.Offset, s.Span().End, assigned)
 			}
 		}
 	}
@@ -124,11 +104,9 @@ func PreOperations(pieces []diag.Text, set []plan.Assignment) diag.Text {
 // Undone warns of each assignment that pre-operations go on to undo.
 func Undone(sql diag.Text, set []plan.Assignment) (warnings diag.List) {
 	for _, a := range set {
-		for _, s := range statements(sql) {
-			if s.is("SET") && slices.ContainsFunc(s.tokens[:max(s.find("="), 0)], func(t sqltext.Token) bool {
-				return strings.EqualFold(build.Identifier(t), a.Name)
-			}) {
-				warnings = append(warnings, diag.Warn(sql.Locate(s.start(), s.end()),
+		for step := range steps(sql) {
+			if s, ok := step.(*sqltree.Set); ok && build.HasName(s.Names, a.Name) {
+				warnings = append(warnings, diag.Warn(locate(sql, s),
 					"--set replaces the default of %s, but this statement sets it again", a.Name))
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/project/graph"
-	"tidemark/internal/sql/build"
 )
 
 // Definition writes a table's columns, partitioning and clustering as CREATE TABLE takes them.
@@ -105,7 +104,7 @@ func operands(expression string) []string {
 		case t.Is("-"):
 			sign = "-"
 		default:
-			words, sign = append(words, sign+cmp.Or(build.Identifier(t), t.Text)), ""
+			words, sign = append(words, sign+cmp.Or(t.Name(), t.Text)), ""
 		}
 	}
 	return words

@@ -2,10 +2,13 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/outline"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Probe returns a script that reads no rows and changes nothing, and whose result has the columns
@@ -14,9 +17,11 @@ func Probe(pre, query diag.Text) diag.Text { return inScope(pre, build.NoRows(qu
 
 // FirstSchemaChange finds a pre-operation that a probe leaves out although it could change the query's columns.
 func FirstSchemaChange(pre diag.Text) (diag.Range, bool) {
-	for _, s := range statements(pre) {
-		if s.mayChangeSchemas() {
-			return pre.Locate(s.start(), s.end()), true
+	for step := range steps(pre) {
+		s, ok := step.(*sqltree.SQL)
+		defines := ok && slices.Contains([]string{"CREATE", "ALTER", "DROP", "UNDROP", "LOAD"}, s.Verb)
+		if defines && !s.CreatesTemporary() || sqltree.IsOpaque(step) {
+			return locate(pre, step), true
 		}
 	}
 	return diag.Range{}, false
@@ -25,50 +30,50 @@ func FirstSchemaChange(pre diag.Text) (diag.Range, bool) {
 // inScope returns a script that runs query where the names that pre-operations introduce
 // have their types. All that they would read or write is left out, and with it their control flow.
 func inScope(pre, query diag.Text) diag.Text {
-	type frame struct{ block, skipped bool }
-	open := []frame{{}}
+	script := outline.Parse(pre.String())
 	var b diag.Builder
+	var ends string
 	emit := func(sql diag.Text) { b.Append(build.Format("%s;\n", sql)) }
-	for _, s := range statements(pre) {
-		switch top := &open[len(open)-1]; {
-		case s.role == opens:
-			f := frame{block: s.is("BEGIN") && !top.skipped, skipped: top.skipped || s.is("CREATE")}
-			open = append(open, f)
-			if f.block {
+	var visit func([]sqltree.Step)
+	visit = func(steps []sqltree.Step) {
+		for _, step := range steps {
+			switch step := step.(type) {
+			case *sqltree.Block:
 				b.Plain("BEGIN\n")
+				visit(step.Body)
+				if script.IsOpen(step) {
+					ends += "\nEND;"
+				} else {
+					b.Plain("END;\n")
+				}
+			case *sqltree.Declare:
+				emit(withoutValue(pre, step))
+			case *sqltree.SQL:
+				if step.CreatesTemporary() {
+					emit(withoutRows(pre, step))
+				}
+			case *sqltree.Set:
+				if strings.HasPrefix(step.Names[0], "@@") {
+					emit(textOf(pre, step.Fragment))
+				}
+			default:
+				visit(slices.Concat(sqltree.Bodies(step)...))
 			}
-		case s.role == closes && len(open) > 1:
-			open = open[:len(open)-1]
-			if top.block {
-				b.Plain("END;\n")
-			}
-		case s.is("EXCEPTION"):
-			top.skipped = true
-		case top.skipped:
-		case s.is("DECLARE"):
-			emit(withoutValue(pre, s))
-		case s.createsTemporary():
-			emit(withoutRows(pre, s))
-		case s.is("SET") && s.at(1).Is("@"):
-			emit(pre.Slice(s.start(), s.end()))
 		}
 	}
+	visit(script.Steps)
 	b.Append(build.Script(query))
-	for _, f := range open {
-		if f.block {
-			b.Plain("\nEND;")
-		}
-	}
+	b.Plain(ends)
 	return b.Text()
 }
 
 // withoutValue declares the same variables. A default with a query or a call in it becomes NULL:
 // the query would be billed, and the call might fail on another variable that is NULL only here.
-func withoutValue(sql diag.Text, s statement) diag.Text {
-	d, ok := parseDeclaration(sql, s)
+func withoutValue(sql diag.Text, s *sqltree.Declare) diag.Text {
+	d := declarationOf(sql, s)
 	switch {
-	case !ok || !slices.ContainsFunc(s.tokens, func(t sqltext.Token) bool { return t.Is("(") }):
-		return sql.Slice(s.start(), s.end())
+	case !slices.ContainsFunc(sqltext.Code(s.Text), func(t sqltext.Token) bool { return t.Is("(") }):
+		return textOf(sql, s.Fragment)
 	case d.kind.IsBlank():
 		d.value = build.Format("(SELECT %s LIMIT 0)", d.value)
 	default:
@@ -79,15 +84,14 @@ func withoutValue(sql diag.Text, s statement) diag.Text {
 
 // withoutRows creates the same temporary table or function. It may have been dropped and
 // created again, or in each branch of an IF, so it replaces an earlier one.
-func withoutRows(sql diag.Text, s statement) diag.Text {
-	temp := s.afterCreate()
-	rest := sql.Slice(s.tokens[temp].Offset, s.end())
-	if as := s.find("AS"); as > temp && s.at(temp+1).Is("TABLE") && !s.at(temp+2).Is("FUNCTION") {
-		end := s.tokens[as].End()
-		rest = build.Format("%s %s", sql.Slice(s.tokens[temp].Offset, end), build.NoRows(sql.Slice(end, s.end())))
+func withoutRows(sql diag.Text, s *sqltree.SQL) diag.Text {
+	rest := sql.Slice(s.Offset+len("CREATE"), s.Span().End)
+	if s.Query.Given() {
+		heading := build.Inline(sql.Slice(s.Offset+len("CREATE"), s.Query.Offset))
+		rest = build.Format(" %s %s", heading, build.NoRows(textOf(sql, s.Query)))
 	}
-	if s.find("EXISTS") > 0 {
-		return build.Format("CREATE %s", rest)
+	if s.Mode == sqltree.MustBeNew {
+		return build.Format("CREATE OR REPLACE%s", rest)
 	}
-	return build.Format("CREATE OR REPLACE %s", rest)
+	return build.Format("CREATE%s", rest)
 }

@@ -7,6 +7,8 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/ledger"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/outline"
+	"tidemark/internal/sql/sqltree"
 )
 
 // Turn is how a script keeps other runners out.
@@ -54,13 +56,14 @@ func (s Script) Under(l *ledger.Ledger) Script {
 // afterPreamble passes over the statements that BigQuery takes only at the start of a script.
 // What they read is still current once the lease is won, as no one has taken a turn since the plan was made.
 func afterPreamble(sql diag.Text) (offset int) {
-	for code := sqltext.Code(sql.String()); len(code) > 0; {
-		end := slices.IndexFunc(code, func(t sqltext.Token) bool { return t.Is(";") })
-		setsLocation := end > 3 && code[0].Is("SET") && code[1].Is("@") && code[3].Is("location")
-		if end < 0 || !code[0].Is("DECLARE") && !setsLocation {
+	for _, step := range outline.Parse(sql.String()).Steps {
+		if !sqltree.IsPreamble(step) {
 			break
 		}
-		offset, code = code[end].End(), code[end+1:]
+		offset = step.Span().End
+	}
+	if rest := sqltext.Code(sql.String()[offset:]); offset > 0 && len(rest) > 0 {
+		offset += rest[0].End() // the semicolon
 	}
 	return offset
 }

@@ -77,14 +77,6 @@ func LastToken(sql diag.Text) (last sqltext.Token, ok bool) {
 	return last, ok
 }
 
-// Identifier returns the name that a token spells, or "" if it is no identifier.
-func Identifier(t sqltext.Token) string {
-	if t.Kind != sqltext.Word && t.Kind != sqltext.Quoted {
-		return ""
-	}
-	return strings.Trim(t.Text, "`")
-}
-
 // ColumnList fills in layout for each name, quoted, and joins the results by commas.
 func ColumnList(names []string, layout string) diag.Text {
 	return diag.Plain(sqltext.EachIdent(layout, names, ", "))
@@ -104,7 +96,7 @@ func Quoted(text string) diag.Text { return diag.Plain(sqltext.QuoteString(text)
 // Mentions reports whether SQL has a name among its identifiers.
 func Mentions(sql, name string) bool {
 	return slices.ContainsFunc(sqltext.Code(sql), func(t sqltext.Token) bool {
-		return strings.EqualFold(Identifier(t), name)
+		return strings.EqualFold(t.Name(), name)
 	})
 }
 

@@ -152,24 +152,15 @@ func renamed(query string, fields schema.Schema) string {
 }
 
 // createRoutine needs only the syntax, but tries the body if the types of all parameters are known.
-func (u *unit) createRoutine(heading *sqltree.SQL, tokens []sqltext.Token) sqltree.Statement {
+func (u *unit) createRoutine(heading *sqltree.SQL) sqltree.Statement {
 	sql, path := heading.Fragment, heading.Target
 	u.read(sql, nil, nil)
-	before := tokens[:slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is("(") })]
-	has := func(keyword string) bool {
-		return slices.ContainsFunc(before, func(t sqltext.Token) bool { return t.Is(keyword) })
-	}
 	site := &callSite{Routine: parseRoutine(sql), written: strings.Join(path, "."), at: sql.Span()}
 	site.name = u.newName(path, "Routine", heading.Temporary)
 	create := &sqltree.CreateRoutine{
 		Stated: sqltree.Stated{Source: sqltree.Source{At: sql.Span()}}, Routine: catalog.Routine{Name: site.name, Kind: site.Kind, SQL: sql.Text},
 	}
-	switch {
-	case tokens[1].Is("OR"):
-		create.Mode = sqltree.OrReplace
-	case has("EXISTS"):
-		create.Mode = sqltree.IfNotExists
-	}
+	create.Mode = heading.Mode
 	if !site.templated() {
 		site.try(u)
 	}

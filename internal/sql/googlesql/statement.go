@@ -18,7 +18,7 @@ func (u *unit) statement(sql sqltree.Fragment) sqltree.Statement {
 	heading := outline.Statement(sql)
 	switch verb, object := heading.Verb, heading.Object; {
 	case verb == "CREATE" && (object == "FUNCTION" || object == "TABLE FUNCTION" || object == "PROCEDURE"):
-		return u.createRoutine(heading, tokens)
+		return u.createRoutine(heading)
 	case !slices.Contains(knownHeadings, strings.TrimSpace(verb+" "+object)):
 		panic(unsupported(sql.Offset, "%s statements", strings.TrimSpace(verb+" "+object)))
 	case verb == "ALTER" && object != "SCHEMA":

@@ -18,17 +18,14 @@ type surroundings struct {
 func (s surroundings) check(steps []sqltree.Step, mayDeclare bool) {
 	for _, step := range steps {
 		s.checkStep(step)
-		switch step := step.(type) {
-		case *sqltree.Declare:
+		if declare, ok := step.(*sqltree.Declare); ok {
 			if !mayDeclare {
-				panic(invalid(step.Offset, "Variable declarations are allowed only at the start of a block or script"))
+				const message = "Variable declarations are allowed only at the start of a block or script"
+				panic(invalid(declare.Offset, message))
 			}
-			s.declare(step.Offset, step.Names...)
-		case *sqltree.Set:
-			mayDeclare = mayDeclare && step.Names[0] == "@@location" // which has to come first
-		default:
-			mayDeclare = false
+			s.declare(declare.Offset, declare.Names...)
 		}
+		mayDeclare = mayDeclare && sqltree.IsPreamble(step)
 	}
 }
 

@@ -27,7 +27,8 @@ func heading(step sqltree.Step) string {
 		if s.Temporary {
 			effect += " temporary"
 		}
-		return fmt.Sprintln(s.Verb, effect, s.Object, strings.Join(s.Target, "/"))
+		mode := []string{"", "replacing", "if missing"}[s.Mode]
+		return fmt.Sprintln(s.Verb, effect, s.Object, strings.Join(s.Target, "/"), mode, s.Query.Text)
 	case *sqltree.Declare:
 		return fmt.Sprintln("declare", s.Names, s.Type.Text, "=", s.Default.Text)
 	case *sqltree.Set:
@@ -94,10 +95,10 @@ MERGE t USING s ON a WHEN NOT MATCHED THEN INSERT ROW; MERGE u USING s ON a WHEN
 MERGE appends t; MERGE mutates u
 
 CREATE OR REPLACE TEMP TABLE t AS SELECT 1; DROP MATERIALIZED VIEW IF EXISTS d.v; GRANT r ON TABLE d.t TO 'a'
-CREATE defines temporary TABLE t; DROP defines MATERIALIZED VIEW d/v; GRANT defines d/t
+CREATE defines temporary TABLE t replacing SELECT 1; DROP defines MATERIALIZED VIEW d/v; GRANT defines d/t
 
-CREATE PROCEDURE d.begin() BEGIN IF a THEN DELETE t WHERE TRUE; END IF; END; COMMIT
-CREATE defines PROCEDURE d/begin; commit
+CREATE PROCEDURE IF NOT EXISTS d.begin() BEGIN IF a THEN DELETE t WHERE TRUE; END IF; END; COMMIT
+CREATE defines PROCEDURE d/begin if missing; commit
 
 BEGIN DECLARE a INT64; IF a THEN REPEAT COMMIT;
 block {declare [a] INT64 =; if | a {loop | | {commit}} {}} {}

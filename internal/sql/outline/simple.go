@@ -153,7 +153,7 @@ var qualifiers = []string{"MATERIALIZED", "SNAPSHOT", "EXTERNAL", "SEARCH", "VEC
 // object notes what kind of thing a statement defines, and returns the tokens from its name on, if it has one.
 func object(s *sqltree.SQL, r run) run {
 	if r.accept("OR") {
-		r = r.skip(1)
+		s.Mode, r = sqltree.OrReplace, r.skip(1)
 	}
 	s.Temporary = r.accept("TEMP", "TEMPORARY")
 	r.accept("AGGREGATE")
@@ -172,8 +172,14 @@ func object(s *sqltree.SQL, r run) run {
 	case s.Object == "DATA":
 		return r.first(0)
 	case r.accept("IF"):
-		r.accept("NOT")
+		if r.accept("NOT") && s.Mode != sqltree.OrReplace {
+			s.Mode = sqltree.IfNotExists
+		}
 		r.accept("EXISTS")
+	}
+	if s.Verb == "CREATE" && s.Object == "TABLE" {
+		_, query, _ := r.cut("AS")
+		s.Query = query.fragment()
 	}
 	return r
 }

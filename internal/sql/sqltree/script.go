@@ -49,8 +49,10 @@ type SQL struct {
 	// Verb is the first keyword, and SELECT for any query. Object is what DDL is about, such as MATERIALIZED VIEW.
 	// Both are in upper case.
 	Verb, Object string
-	Temporary    bool     // it says TEMP
-	Target       []string // the path of what it writes or defines
+	Temporary    bool       // it says TEMP
+	Target       []string   // the path of what it writes or defines
+	Mode         CreateMode // of CREATE
+	Query        Fragment   // of CREATE TABLE … AS
 }
 
 // CreatesTemporary reports whether the statement creates a temporary table or function.

@@ -42,3 +42,24 @@ func Bodies(step Step) [][]Step {
 
 // SpanOf returns where a run of one or more steps stands.
 func SpanOf(steps []Step) Span { return Span{steps[0].Span().Start, steps[len(steps)-1].Span().End} }
+
+// IsPreamble reports whether a step is one that BigQuery takes only at the start, so that a DECLARE may follow it.
+func IsPreamble(step Step) bool {
+	_, declares := step.(*Declare)
+	return declares || SetsLocation(step)
+}
+
+// SetsLocation reports whether a step is the one that must come before all others.
+func SetsLocation(step Step) bool {
+	set, ok := step.(*Set)
+	return ok && set.Names[0] == "@@location"
+}
+
+// IsOpaque reports whether a step runs statements that cannot be seen in the script.
+func IsOpaque(step Step) bool {
+	switch step.(type) {
+	case *CallProcedure, *ExecuteImmediate:
+		return true
+	}
+	return false
+}

@@ -214,21 +214,6 @@ func Conjuncts(condition Expr) []Expr {
 	return parts
 }
 
-// Volatile reports whether evaluating a node twice can give two results.
-func Volatile(root Node) bool {
-	for n := range All(root) {
-		switch n := n.(type) {
-		case *Call:
-			if n.Name == "rand" || n.Name == "generate_uuid" {
-				return true
-			}
-		case *Sample, *JavaScriptCall:
-			return true
-		}
-	}
-	return false
-}
-
 // HasSubquery reports whether an expression holds a query.
 func HasSubquery(e Expr) bool {
 	for n := range All(e) {

@@ -8,6 +8,7 @@ import (
 	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -32,8 +33,7 @@ func (r *rewriter) addGuarded(step plan.Script) {
 	case len(writes) == 1 && !hidden && r.fitsAlone(writes[0]):
 		r.record(plan.Guard, true, sqltree.Span{},
 			"the new rows commit only if no other run has written since this one began")
-		_, span := r.enclose(writes)
-		r.add(r.inTransaction(step, span))
+		r.add(r.inTransaction(step, sqltree.SpanOf(r.enclose(writes))))
 	default:
 		r.addLeased(step, hidden || r.deletes())
 	}
@@ -70,10 +70,9 @@ func (r *rewriter) fitsAlone(write sqltree.Span) bool {
 			}
 		}
 	}
-	inside, _ := r.enclose([]sqltree.Span{write})
 	// The write itself has no uncommitted change before it to miss, so whatever it reads is fit.
-	_, unfit := r.firstUnfit(inside, []sqltree.Span{write})
-	return unfit == ""
+	_, unfit := props.EnclosureObstacle(r.analysis, r.enclose([]sqltree.Span{write}), write)
+	return !unfit
 }
 
 // transactionAround returns the BEGIN of the user's transaction, if all of some writes are sure to lie in one.
@@ -95,13 +94,7 @@ func (r *rewriter) transactionAround(writes []sqltree.Span) (begin *sqltree.Tran
 
 // hidesStatements reports whether the script runs statements that cannot be seen, and so may write to the table.
 func (r *rewriter) hidesStatements() bool {
-	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
-		switch p.Step.(type) {
-		case *sqltree.CallProcedure, *sqltree.ExecuteImmediate:
-			return true
-		}
-		return false
-	})
+	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool { return sqltree.IsOpaque(p.Step) })
 }
 
 // deletes reports whether one of the user's own statements may take rows out of the table.

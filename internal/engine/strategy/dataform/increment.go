@@ -109,7 +109,7 @@ func newWriter(p *planner, fit *migrate.Fit) writer {
 func qualifies(code []sqltext.Token, aliases ...string) bool {
 	for i := 1; i < len(code); i++ {
 		starts := code[i].Is(".") && (i == 1 || !code[i-2].Is("."))
-		if starts && build.HasName(aliases, build.Identifier(code[i-1])) {
+		if starts && build.HasName(aliases, code[i-1].Name()) {
 			return true
 		}
 	}
@@ -165,7 +165,7 @@ func (w writer) configuredFilter() (diag.Text, error) {
 	var b diag.Builder
 	if text := w.inc.UpdatePartitionFilter; build.HasCode(diag.Plain(text)) {
 		// Dataform pastes the filter after the alias and a dot, with no parentheses. Its meaning is kept.
-		if first := sqltext.Code(text)[0]; w.Table.Schema.Index(build.Identifier(first)) < 0 && !isPseudocolumn(first) {
+		if first := sqltext.Code(text)[0]; w.Table.Schema.Index(first.Name()) < 0 && !isPseudocolumn(first) {
 			return diag.Text{}, w.errorf("updatePartitionFilter must start with a column of %s, not with %q", w.target, first.Text).
 				Note("why", "Dataform writes %q in front of it.", w.dest+".").
 				Note("fix", "start with the bare column, or use incrementalPredicates and write %s before each column.", w.dest+".")

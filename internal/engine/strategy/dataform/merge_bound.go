@@ -14,6 +14,7 @@ import (
 	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -105,7 +106,7 @@ func (r *rewriter) stagingObstacle() string {
 		return "the MERGE has a filter, and could not be analyzed: " + part.Fault.Message
 	case len(sqltree.Conjuncts(merge.On)) < len(r.inc.UniqueKey) || isCall(merge.On, "$or"):
 		return "an OR in updatePartitionFilter lets rows match that do not share a key"
-	case clockReads(merge.On) > 0 && clockReads(merge.Using) > 0:
+	case props.Views(nil).SharesClock(merge.Using, merge):
 		return "its filter reads the clock, and must agree on the time with the query"
 	}
 	return ""

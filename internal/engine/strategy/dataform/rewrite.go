@@ -3,14 +3,12 @@ package dataform
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"tidemark/internal/bq/schema"
-	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -22,7 +20,7 @@ type rewriter struct {
 	sql      diag.Text // the script that was analyzed
 	analysis *sqltree.Script
 	main     sqltree.Span // where the writer's statements stand in sql
-	taken    map[string]bool
+	taken    props.Names
 
 	declarations []diag.Text
 }
@@ -49,7 +47,7 @@ func (w writer) rewrite(step plan.Script, user userScript, ready bool) {
 
 // narrowReads makes the rewrites that let the warehouse skip partitions.
 func (r *rewriter) narrowReads(step *plan.Script, ready bool) {
-	if seesLastJob(r.sql.Slice(r.main.Start, r.main.End)) {
+	if props.SeesLastJob(r.text(r.main).String()) {
 		r.declineAll("the query reads a system variable that an added statement would change", plan.HoistSubquery, plan.BoundMerge)
 		return
 	}
@@ -109,60 +107,15 @@ func (r *rewriter) declineAll(reason string, kinds ...plan.RewriteKind) {
 	}
 }
 
-// seesLastJob reports whether SQL reads what the statement before it did.
-func seesLastJob(sql diag.Text) bool {
-	code := sqltext.Code(sql.String())
-	for i := 1; i < len(code); i++ {
-		if code[i-1].Is("@") && build.HasName([]string{"row_count", "last_job_id"}, build.Identifier(code[i])) {
-			return true
-		}
-	}
-	return false
-}
-
 // reserveNames notes every name that could hide a new variable, or clash with it: a column wins over a variable.
 func (r *rewriter) reserveNames() {
-	r.taken = map[string]bool{}
-	for _, t := range sqltext.Code(r.sql.String()) {
-		r.taken[strings.ToLower(build.Identifier(t))] = true
-	}
-	r.reserveFields(slices.Concat(r.Table.Schema, r.Columns))
+	r.taken = props.Names{}
+	r.taken.AddWords(r.sql.String())
+	r.taken.AddFields(slices.Concat(r.Table.Schema, r.Columns))
 	for _, part := range r.mainParts() {
-		if part.Tree == nil {
-			continue
-		}
-		for n := range sqltree.All(part.Tree) {
-			if scan, ok := n.(sqltree.Scan); ok {
-				for _, column := range scan.Columns() {
-					r.reserveFields(schema.Schema{{Name: column.Name, Type: column.Type}})
-				}
-			}
-			if scan, ok := n.(*sqltree.TableScan); ok {
-				r.reserveFields(scan.Table.Schema)
-			} else if project, ok := n.(*sqltree.Project); ok && project.View != nil {
-				r.reserveFields(project.View.Schema)
-			}
-		}
-	}
-}
-
-// reserveFields includes nested fields, which UNNEST brings into scope.
-func (r *rewriter) reserveFields(fields schema.Schema) {
-	for _, field := range fields {
-		r.taken[strings.ToLower(field.Name)] = true
-		if field.Type.Elem != nil {
-			field.Type = *field.Type.Elem
-		}
-		r.reserveFields(field.Type.Fields)
+		r.taken.AddColumns(part.Tree)
 	}
 }
 
 // newName returns a name that nothing in the script has.
-func (r *rewriter) newName(stem string) string {
-	name := "tidemark_" + stem
-	for n := 2; r.taken[name]; n++ {
-		name = fmt.Sprintf("tidemark_%s_%d", stem, n)
-	}
-	r.taken[name] = true
-	return name
-}
+func (r *rewriter) newName(stem string) string { return r.taken.New("tidemark_" + stem) }

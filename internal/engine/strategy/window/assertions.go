@@ -11,6 +11,7 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/props"
 )
 
 // checks returns a statement for each inline assertion, which fails if the table's rows break it.
@@ -62,7 +63,7 @@ func (d *Decision) recheck() bool {
 func (d *Decision) settles() []*graph.Action {
 	looksElsewhere := func(condition diag.Text) bool {
 		return slices.ContainsFunc(sqltext.Code(condition.String()), func(t sqltext.Token) bool {
-			return t.Is("FROM") || strings.HasPrefix(strings.ToUpper(t.Text), "CURRENT_")
+			return t.Is("FROM") || props.FunctionVaries(t.Name()) != props.Never
 		})
 	}
 	return slices.DeleteFunc(slices.Clone(d.Assertions), func(action *graph.Action) bool {

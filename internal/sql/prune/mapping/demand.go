@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -43,7 +44,7 @@ func (d demand) alike(other demand) bool {
 // demands all hold at once. If none reaches a table, lost says where the last one ended.
 type demands struct {
 	list []demand
-	lost Obstacle
+	lost props.Obstacle
 }
 
 // keep returns what pass makes of each demand. If it lets none through, the obstacle is an expression that
@@ -56,9 +57,10 @@ func (in demands) keep(at sqltree.Span, reason string, pass func(demand) (demand
 		}
 	}
 	if len(in.list) > 0 && len(out.list) == 0 {
-		out.lost = Obstacle{at, reason}
+		out.lost = props.Obstacle{At: at, Reason: reason}
 		if base := in.list[0].base; !isColumn(base) {
-			out.lost = Obstacle{base.Span(), "the partition column comes from " + describe(base) + ", which cannot be followed back to a range"}
+			reason = "the partition column comes from " + describe(base) + ", which cannot be followed back to a range"
+			out.lost = props.Obstacle{At: base.Span(), Reason: reason}
 		}
 	}
 	return out

@@ -171,7 +171,8 @@ func (d *deriver) subqueries(n sqltree.Node, row demands) {
 		if subquery, ok := child.(*sqltree.Subquery); ok {
 			outer := d.outer
 			d.outer = slices.Concat(outer, row.list)
-			d.scan(subquery.Query, demands{lost: Obstacle{subquery.At, "this subquery is not tied to the partition column of the row around it"}})
+			const reason = "this subquery is not tied to the partition column of the row around it"
+			d.scan(subquery.Query, demands{lost: props.Obstacle{At: subquery.At, Reason: reason}})
 			d.outer = outer
 		}
 	}
@@ -201,7 +202,7 @@ func (d *deriver) land(n *sqltree.TableScan, in demands) {
 	input := Input{Scan: n, Views: d.views, Obstacle: landed.lost}
 	input.ByRow = slices.ContainsFunc(in.list, func(want demand) bool { return !want.axis.spread })
 	if len(landed.list) > 0 {
-		input.Map, input.Obstacle = &Map{landed.list[0].axis, landed.list[0].spelling}, Obstacle{}
+		input.Map, input.Obstacle = &Map{landed.list[0].axis, landed.list[0].spelling}, props.Obstacle{}
 	}
 	d.inputs = append(d.inputs, input)
 }

@@ -21,15 +21,9 @@ type Input struct {
 	Views []*catalog.Table // through which it is read, outermost first
 	// Map is nil if any row of the table may bear on any row of the output. Obstacle then says why.
 	Map      *Map
-	Obstacle Obstacle
+	Obstacle props.Obstacle
 	// ByRow is set if each row of the table bears only on the output at one value, which follows from that row alone.
 	ByRow bool
-}
-
-// Obstacle is the part of a query that stops a proof.
-type Obstacle struct {
-	At     sqltree.Span
-	Reason string
 }
 
 // Map relates the values of the output column to those of a table's partition column, or to the values
