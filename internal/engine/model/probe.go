@@ -32,7 +32,7 @@ func FirstSchemaChange(pre diag.Text) (diag.Range, bool) {
 func inScope(pre, query diag.Text) diag.Text {
 	script := outline.Parse(pre.String())
 	var b diag.Builder
-	var ends string
+	open := 0
 	emit := func(sql diag.Text) { b.Append(build.Format("%s;\n", sql)) }
 	var visit func([]sqltree.Step)
 	visit = func(steps []sqltree.Step) {
@@ -42,7 +42,7 @@ func inScope(pre, query diag.Text) diag.Text {
 				b.Plain("BEGIN\n")
 				visit(step.Body)
 				if script.IsOpen(step) {
-					ends += "\nEND;"
+					open++
 				} else {
 					b.Plain("END;\n")
 				}
@@ -63,7 +63,7 @@ func inScope(pre, query diag.Text) diag.Text {
 	}
 	visit(script.Steps)
 	b.Append(build.Script(query))
-	b.Plain(ends)
+	b.Plain(strings.Repeat("\nEND;", open))
 	return b.Text()
 }
 
