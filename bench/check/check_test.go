@@ -29,7 +29,9 @@ func checker(tb testing.TB, models int) func() *check.Report {
 	tables, err := schemafile.Parse(diag.NewFile(schemafile.Name, string(text)))
 	succeed(err)
 	return func() *check.Report {
-		report, err := check.Project(tb.Context(), p.Graph, check.Options{Project: "bench", Lookup: func(name catalog.Name) *catalog.Table { return tables[name] }})
+		report, err := check.Project(tb.Context(), p.Graph, check.Options{
+			Project: "bench", Lookup: func(name catalog.Name) *catalog.Table { return tables[name] },
+		})
 		succeed(err)
 		return report
 	}

@@ -25,7 +25,9 @@ func TestGeneratedProjectCompiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	g := compile(t, dir).Graph
-	for kind, want := range map[graph.Kind]int{graph.KindIncremental: 6, graph.KindTable: 9, graph.KindView: 15, graph.KindAssertion: 12} {
+	for kind, want := range map[graph.Kind]int{
+		graph.KindIncremental: 6, graph.KindTable: 9, graph.KindView: 15, graph.KindAssertion: 12,
+	} {
 		if got := len(g.OfKind(kind)); got != want {
 			t.Errorf("%d actions of kind %s, want %d", got, kind, want)
 		}

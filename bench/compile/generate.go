@@ -22,12 +22,14 @@ func generate(dir string, models int) error {
 	var names []string
 	for i := range sources {
 		name := fmt.Sprintf("source_%d", i)
-		files["definitions/sources/"+name+".sqlx"], names = `config { type: "declaration", schema: "raw" }`, append(names, name)
+		files["definitions/sources/"+name+".sqlx"], names = `config { type: "declaration", schema: "raw" }`,
+			append(names, name)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range models {
 		name := fmt.Sprintf("model_%d", i)
-		files[fmt.Sprintf("definitions/area_%d/%s.sqlx", i/100, name)] = model(i, names[random.IntN(len(names))], names[random.IntN(len(names))])
+		files[fmt.Sprintf("definitions/area_%d/%s.sqlx", i/100, name)] = model(i, names[random.IntN(len(names))],
+			names[random.IntN(len(names))])
 		names = append(names, name)
 	}
 	return lab.WriteFiles(dir, files)
@@ -39,7 +41,8 @@ func model(i int, left, right string) string {
 	switch i % 10 {
 	case 0, 1:
 		config = `type: "incremental", uniqueKey: ["day", "shop"], bigquery: { partitionBy: "day" }`
-		blocks = "pre_operations {\n  DECLARE since DEFAULT ${when(incremental(), `(SELECT MAX(day) FROM ${self()})`, \"DATE '2000-01-01'\")}\n}\n"
+		blocks = "pre_operations {\n  DECLARE since DEFAULT ${when(incremental(), " +
+			"`(SELECT MAX(day) FROM ${self()})`, \"DATE '2000-01-01'\")}\n}\n"
 		filter = "${when(incremental(), `AND day >= since`)}"
 	case 2:
 		config = `type: "table", schema: "mart_" + dataform.projectConfig.vars.region`
@@ -52,7 +55,8 @@ func model(i int, left, right string) string {
 	}
 	var columns strings.Builder
 	for n := range 12 {
-		fmt.Fprintf(&columns, "  COUNTIF(a.kind = 'kind %d' AND b.score > %d) AS count_%[1]d, -- rows of this kind\n", n, i)
+		fmt.Fprintf(&columns, "  COUNTIF(a.kind = 'kind %d' AND b.score > %d) AS count_%[1]d, -- rows of this kind\n",
+			n, i)
 	}
 	return fmt.Sprintf(`config {
   %s,

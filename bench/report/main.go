@@ -57,7 +57,8 @@ func measure(tidemark, dir string, models, rounds int) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d models: report takes %.2f times as long as check, and writes %.1f MB\n", models, best[1].Seconds()/best[0].Seconds(), float64(info.Size())/1e6)
+	fmt.Printf("%d models: report takes %.2f times as long as check, and writes %.1f MB\n",
+		models, best[1].Seconds()/best[0].Seconds(), float64(info.Size())/1e6)
 	return browse(page, rounds)
 }
 
@@ -71,7 +72,8 @@ func browse(page string, rounds int) error {
 	script := func(code string) func() error {
 		return func() error {
 			_, err := chromedp.Run(ctx, chromedp.Evaluate[bool](code+
-				`; new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`, chromedp.EvalAwaitPromise))
+				`; new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`,
+				chromedp.EvalAwaitPromise))
 			return err
 		}
 	}

@@ -1,4 +1,5 @@
-// Command rewrites measures the bytes that one run of the textbook incremental model processes, with and without --literal.
+// Command rewrites measures the bytes that one run of the textbook incremental model processes,
+// with and without --literal.
 // The model has a MAX subquery and a uniqueKey; its source has three years of daily partitions, and one new day.
 //
 //	go run ./bench/rewrites -tidemark bin/tidemark
@@ -27,13 +28,16 @@ SELECT * FROM ${ref("source")}
 ${when(incremental(), "WHERE created > (SELECT MAX(created) FROM " + self() + ")")}`)},
 }
 
-const create = "CREATE SCHEMA raw; CREATE TABLE raw.source (id INT64, created TIMESTAMP, amount INT64, note STRING) PARTITION BY DATE(created)"
+const create = "CREATE SCHEMA raw; CREATE TABLE raw.source (id INT64, created TIMESTAMP, amount INT64, " +
+	"note STRING) PARTITION BY DATE(created)"
 
 // days adds rows of 126 bytes, so that all partitions have one size.
 func days(first, last string, rows int) string {
 	return fmt.Sprintf(`INSERT raw.source
-		SELECT UNIX_DATE(day) * %[3]d + i, TIMESTAMP_ADD(TIMESTAMP(day), INTERVAL i MILLISECOND), MOD(i, 97), REPEAT('x', 100)
-		FROM UNNEST(GENERATE_DATE_ARRAY('%[1]s', '%[2]s')) AS day, UNNEST(GENERATE_ARRAY(1, %[3]d)) AS i`, first, last, rows)
+		SELECT UNIX_DATE(day) * %[3]d + i, TIMESTAMP_ADD(TIMESTAMP(day), INTERVAL i MILLISECOND), MOD(i, 97),
+			REPEAT('x', 100)
+		FROM UNNEST(GENERATE_DATE_ARRAY('%[1]s', '%[2]s')) AS day,
+			UNNEST(GENERATE_ARRAY(1, %[3]d)) AS i`, first, last, rows)
 }
 
 func main() {
@@ -61,9 +65,12 @@ func compare(binary string, rows int) error {
 				cost := p.Run(flags...)
 				partitions := cost.Partitions("demo.raw.source")
 				source := partitionBytes * float64(partitions) // the model reads every column
-				fmt.Fprintf(table, "%s\t%d\t%.2f\t%.2f\t%.2f\t%.0f\t\n", strings.Join(append([]string{"run"}, flags...), " "), partitions,
-					source/lab.MiB, (cost.BytesProcessed-source)/lab.MiB, cost.BytesProcessed/lab.MiB, cost.BytesBilled/lab.MiB)
-				digests = append(digests, p.Tidemark("query", "SELECT COUNT(*), SUM(id), SUM(amount), MAX(created) FROM mart.target"))
+				fmt.Fprintf(table, "%s\t%d\t%.2f\t%.2f\t%.2f\t%.0f\t\n",
+					strings.Join(append([]string{"run"}, flags...), " "), partitions,
+					source/lab.MiB, (cost.BytesProcessed-source)/lab.MiB, cost.BytesProcessed/lab.MiB,
+					cost.BytesBilled/lab.MiB)
+				digests = append(digests,
+					p.Tidemark("query", "SELECT COUNT(*), SUM(id), SUM(amount), MAX(created) FROM mart.target"))
 			})
 		}
 		if len(slices.Compact(digests)) != 1 {

@@ -62,8 +62,11 @@ func run(ctx context.Context, clients, requests int) (err error) {
 	defer handler.Close()
 	web := httptest.NewServer(handler)
 	defer web.Close()
-	api := client{&http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}, web.URL + "/bigquery/v2/projects/demo"}
-	if _, err := api.send("CREATE SCHEMA d; CREATE TABLE d.log (day DATE, n INT64) PARTITION BY day; CREATE TABLE d.counter AS SELECT 0 AS n"); err != nil {
+	api := client{
+		&http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}, web.URL + "/bigquery/v2/projects/demo",
+	}
+	if _, err := api.send("CREATE SCHEMA d; CREATE TABLE d.log (day DATE, n INT64) PARTITION BY day; " +
+		"CREATE TABLE d.counter AS SELECT 0 AS n"); err != nil {
 		return err
 	}
 
@@ -73,8 +76,10 @@ func run(ctx context.Context, clients, requests int) (err error) {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("requests %5d to %5d: median %4d ms, 99th percentile %5d ms, Go heap %d MB, peak of the process %d MB\n",
-			from+1, to, times[len(times)/2].Milliseconds(), times[len(times)*99/100].Milliseconds(), liveHeap()/1e6, peakMemory()/1e6)
+		fmt.Printf("requests %5d to %5d: median %4d ms, 99th percentile %5d ms, Go heap %d MB, "+
+			"peak of the process %d MB\n",
+			from+1, to, times[len(times)/2].Milliseconds(), times[len(times)*99/100].Milliseconds(), liveHeap()/1e6,
+			peakMemory()/1e6)
 	}
 	reply, err := api.send("SELECT FORMAT('%d rows, counter at %d', COUNT(*), (SELECT n FROM d.counter)) FROM d.log")
 	if err != nil {
@@ -132,14 +137,16 @@ func (c client) send(sql string) (result bq.QueryResponse, err error) {
 	if sql == "" {
 		reply, err = c.Get(c.project + "/datasets/d/tables/log")
 	} else {
-		body, _ := json.Marshal(bq.QueryRequest{Query: sql, UseLegacySql: new(false), TimeoutMs: 120_000}) // it always marshals
+		// It always marshals.
+		body, _ := json.Marshal(bq.QueryRequest{Query: sql, UseLegacySql: new(false), TimeoutMs: 120_000})
 		reply, err = c.Post(c.project+"/queries", "application/json", bytes.NewReader(body))
 	}
 	if err != nil {
 		return result, err
 	}
 	text, err := io.ReadAll(reply.Body)
-	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(text, &result)); err == nil && (reply.StatusCode != http.StatusOK || sql != "" && !result.JobComplete) {
+	if err = errors.Join(err, reply.Body.Close(), json.Unmarshal(text, &result)); err == nil &&
+		(reply.StatusCode != http.StatusOK || sql != "" && !result.JobComplete) {
 		err = fmt.Errorf("%s: %s %s", sql, reply.Status, text)
 	}
 	return result, err

@@ -26,7 +26,9 @@ func Write(dir string, models int) error {
 		name := catalog.Name{Project: "bench", Dataset: "raw", Object: fmt.Sprint("source_", i)}
 		add("definitions/sources/"+name.Object+".sqlx", `config { type: "declaration", schema: "raw" }`)
 		tables[name], names = &catalog.Table{
-			Name: name, Kind: catalog.BaseTable, Partitioning: &partition.Spec{Column: "day", Kind: schema.Date, Unit: partition.Day},
+			Name: name, Kind: catalog.BaseTable, Partitioning: &partition.Spec{
+				Column: "day", Kind: schema.Date, Unit: partition.Day,
+			},
 			Schema: schema.Schema{
 				{Name: "day", Type: schema.Date.Type()}, {Name: "shop", Type: schema.String.Type()},
 				{Name: "kind", Type: schema.String.Type()}, {Name: "yen", Type: schema.Int64.Type()},
@@ -36,7 +38,8 @@ func Write(dir string, models int) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range models {
 		name := fmt.Sprint("model_", i)
-		add(fmt.Sprintf("definitions/area_%d/%s.sqlx", i/100, name), model(i, names[random.IntN(len(names))], names[random.IntN(len(names))]))
+		add(fmt.Sprintf("definitions/area_%d/%s.sqlx", i/100, name),
+			model(i, names[random.IntN(len(names))], names[random.IntN(len(names))]))
 		names = append(names, name)
 	}
 	saved, err := tables.Format()
@@ -44,7 +47,8 @@ func Write(dir string, models int) error {
 		return err
 	}
 	add(schemafile.Name, saved)
-	add("workflow_settings.yaml", "defaultProject: bench\ndefaultDataset: mart\ndefaultAssertionDataset: checks\ndefaultLocation: US\n")
+	add("workflow_settings.yaml",
+		"defaultProject: bench\ndefaultDataset: mart\ndefaultAssertionDataset: checks\ndefaultLocation: US\n")
 	return lab.WriteFiles(dir, files)
 }
 
@@ -53,7 +57,8 @@ func model(i int, left, right string) string {
 	switch i % 10 {
 	case 0, 1:
 		config = `type: "incremental", uniqueKey: ["day", "shop"], bigquery: { partitionBy: "day" }`
-		blocks = "pre_operations {\n  DECLARE since DEFAULT ${when(incremental(), `(SELECT MAX(day) FROM ${self()})`, \"DATE '2000-01-01'\")}\n}\n"
+		blocks = "pre_operations {\n  DECLARE since DEFAULT ${when(incremental(), " +
+			"`(SELECT MAX(day) FROM ${self()})`, \"DATE '2000-01-01'\")}\n}\n"
 		filter = "${when(incremental(), `AND a.day >= since`)}"
 	case 2:
 		config = `type: "table", bigquery: { partitionBy: "day" }`

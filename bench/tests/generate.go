@@ -33,11 +33,13 @@ var shapes = []shape{
 		`SELECT 'North $N' AS name, $N AS yen UNION ALL SELECT 'South', 5000`,
 	},
 	{
-		`SELECT shop_id, yen FROM ${ref("sales")} QUALIFY ROW_NUMBER() OVER (PARTITION BY shop_id ORDER BY sold_at) = 1`, sales,
+		`SELECT shop_id, yen FROM ${ref("sales")}
+			QUALIFY ROW_NUMBER() OVER (PARTITION BY shop_id ORDER BY sold_at) = 1`, sales,
 		`SELECT 1 AS shop_id, $N AS yen UNION ALL SELECT 2, 5000`,
 	},
 	{
-		`SELECT UPPER(name) AS label, CASE WHEN shop_id = 1 THEN 'first' ELSE 'other' END AS place FROM ${ref("shops")}`, shops,
+		`SELECT UPPER(name) AS label, CASE WHEN shop_id = 1 THEN 'first' ELSE 'other' END AS place
+			FROM ${ref("shops")}`, shops,
 		`SELECT 'NORTH $N' AS label, 'first' AS place UNION ALL SELECT 'SOUTH', 'other'`,
 	},
 }
@@ -45,7 +47,8 @@ var shapes = []shape{
 // generate writes a project of so many models, each with a unit test that passes.
 func generate(dir string, models int) error {
 	files := map[string]string{
-		"workflow_settings.yaml": "defaultProject: bench\ndefaultLocation: US\ndefaultDataset: mart\ndefaultAssertionDataset: checks\n",
+		"workflow_settings.yaml": "defaultProject: bench\ndefaultLocation: US\ndefaultDataset: mart\n" +
+			"defaultAssertionDataset: checks\n",
 		"package.json":           `{"dependencies": {"@dataform/core": "3.0.62"}}`,
 		"definitions/sales.sqlx": `config { type: "declaration", schema: "raw" }`,
 		"definitions/shops.sqlx": `config { type: "declaration", schema: "raw" }`,

@@ -50,7 +50,8 @@ func serve(ctx context.Context, kind, path string) (err error) {
 			return err
 		}
 		after := usage()
-		if err := json.NewEncoder(os.Stdout).Encode(reply{result, time.Since(started), after.CPU - before.CPU, after.PeakBytes}); err != nil {
+		if err := json.NewEncoder(os.Stdout).Encode(
+			reply{result, time.Since(started), after.CPU - before.CPU, after.PeakBytes}); err != nil {
 			return err
 		}
 	}

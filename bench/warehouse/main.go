@@ -64,7 +64,9 @@ type side struct {
 func (b benchmark) prepare(ctx context.Context, kind string, days, perDay, recent int) (side, error) {
 	e, err := start(ctx, kind, filepath.Join(b.folder, fmt.Sprint(kind, days, "x", perDay, ".duckdb")))
 	first := time.Date(2020, time.January, 1+days-recent, 0, 0, 0, 0, time.UTC).Format("DATE '2006-01-02'")
-	s := side{e, kind, strings.NewReplacer("$days", strconv.Itoa(days), "$perDay", strconv.Itoa(perDay), "$recent", first)}
+	s := side{
+		e, kind, strings.NewReplacer("$days", strconv.Itoa(days), "$perDay", strconv.Itoa(perDay), "$recent", first),
+	}
 	if err == nil {
 		_, err = s.time(setup)
 	}
@@ -116,10 +118,12 @@ func (b benchmark) compare(ctx context.Context) (err error) {
 		}
 		ratio := best[0].Wall.Seconds() / best[1].Wall.Seconds()
 		logs, count = logs+math.Log(ratio), count+1
-		fmt.Fprintf(table, "%s\t%.2f s\t%.2f s\t%.2f\t%.2f\n", st.name, best[0].Wall.Seconds(), best[1].Wall.Seconds(), ratio, best[0].CPU.Seconds()/best[1].CPU.Seconds())
+		fmt.Fprintf(table, "%s\t%.2f s\t%.2f s\t%.2f\t%.2f\n", st.name, best[0].Wall.Seconds(), best[1].Wall.Seconds(),
+			ratio, best[0].CPU.Seconds()/best[1].CPU.Seconds())
 	}
 	fmt.Fprintf(table, "geometric mean\t\t\t%.2f\n", math.Exp(logs/count))
-	fmt.Fprintf(table, "peak memory\t%.2f GB\t%.2f GB\n", float64(best[0].PeakBytes)/1e9, float64(best[1].PeakBytes)/1e9)
+	fmt.Fprintf(table, "peak memory\t%.2f GB\t%.2f GB\n",
+		float64(best[0].PeakBytes)/1e9, float64(best[1].PeakBytes)/1e9)
 	return errors.Join(table.Flush(), sides[0].stop(), sides[1].stop())
 }
 
@@ -137,6 +141,7 @@ func (b benchmark) history(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Printf("\nreplacing one day: %d ms in %d days, %d ms in %d days, ratio %.2f\n",
-		best[0].Wall.Milliseconds(), shortDays, best[1].Wall.Milliseconds(), longDays, best[1].Wall.Seconds()/best[0].Wall.Seconds())
+		best[0].Wall.Milliseconds(), shortDays, best[1].Wall.Milliseconds(), longDays,
+		best[1].Wall.Seconds()/best[0].Wall.Seconds())
 	return errors.Join(sides[0].stop(), sides[1].stop())
 }

@@ -11,14 +11,16 @@ import (
 var hourly = fstest.MapFS{
 	"workflow_settings.yaml": settings,
 	"tidemark.yaml":          {Data: []byte("warehouse: local\ntables:\n  hours: {strategy: window}\n")},
-	"definitions/hours.sqlx": {Data: []byte(`config { type: "table", bigquery: { partitionBy: "TIMESTAMP_TRUNC(hour, HOUR)" } }
+	"definitions/hours.sqlx": {Data: []byte(`config { type: "table",
+		bigquery: { partitionBy: "TIMESTAMP_TRUNC(hour, HOUR)" } }
 SELECT TIMESTAMP_TRUNC(created, HOUR) AS hour, COUNT(*) AS n FROM raw.events GROUP BY hour`)},
 }
 
 // hours adds a row to every so many hours. One statement may change 4,000 partitions.
 func hours(count, every int) string {
 	return fmt.Sprintf(`FOR batch IN (SELECT * FROM UNNEST(GENERATE_ARRAY(0, %d - 1, 2500)) AS first) DO
-		INSERT raw.events SELECT TIMESTAMP_SECONDS(1600000000 + 3600 * i) FROM UNNEST(GENERATE_ARRAY(batch.first, LEAST(batch.first + 2500, %[1]d) - 1, %d)) AS i;
+		INSERT raw.events SELECT TIMESTAMP_SECONDS(1600000000 + 3600 * i)
+		FROM UNNEST(GENERATE_ARRAY(batch.first, LEAST(batch.first + 2500, %[1]d) - 1, %d)) AS i;
 	END FOR`, count, every)
 }
 
@@ -28,7 +30,8 @@ func timePlanning(binary string) error {
 	fastest := map[int]time.Duration{}
 	for _, count := range []int{10, 1_000, 10_000} {
 		err := lab.With(binary, hourly, func(p *lab.Project) {
-			p.Tidemark("query", "CREATE SCHEMA raw; CREATE TABLE raw.events (created TIMESTAMP) PARTITION BY TIMESTAMP_TRUNC(created, HOUR);"+hours(count, 1))
+			p.Tidemark("query", "CREATE SCHEMA raw; CREATE TABLE raw.events (created TIMESTAMP) PARTITION BY "+
+				"TIMESTAMP_TRUNC(created, HOUR);"+hours(count, 1))
 			p.Run()
 			p.Tidemark("query", hours(count, 10))
 			fastest[count] = time.Hour
@@ -44,6 +47,7 @@ func timePlanning(binary string) error {
 		fmt.Printf("plan, %d partitions: %.2f s\n", count, fastest[count].Seconds())
 	}
 	fmt.Printf("10,000 against 1,000: %.1f×, or %.1f× less the start\n",
-		fastest[10_000].Seconds()/fastest[1_000].Seconds(), (fastest[10_000]-fastest[10]).Seconds()/(fastest[1_000]-fastest[10]).Seconds())
+		fastest[10_000].Seconds()/fastest[1_000].Seconds(),
+		(fastest[10_000]-fastest[10]).Seconds()/(fastest[1_000]-fastest[10]).Seconds())
 	return nil
 }

@@ -16,10 +16,17 @@ func TestBetween(t *testing.T) {
 		table, refreshed warehouse.Result
 		want             Drift
 	}{
-		"the last bits of a sum": {table: cell(float, value.Float(0.30000000000000004)), refreshed: cell(float, value.Float(0.3))},
-		"the order in an array":  {table: cell(ints, value.Array{value.Int(2), value.Int(1)}), refreshed: cell(ints, value.Array{value.Int(1), value.Int(2)})},
+		"the last bits of a sum": {
+			table: cell(float, value.Float(0.30000000000000004)), refreshed: cell(float, value.Float(0.3)),
+		},
+		"the order in an array": {
+			table:     cell(ints, value.Array{value.Int(2), value.Int(1)}),
+			refreshed: cell(ints, value.Array{value.Int(1), value.Int(2)}),
+		},
 		"a cent in a million": {
-			cell(float, value.Float(1000000.01)), cell(float, value.Float(1e6)), Drift{1, 0, 1, []string{"lost: {x: 1000000}", "extra: {x: 1000000.01}"}},
+			cell(float, value.Float(1000000.01)), cell(float, value.Float(1e6)), Drift{
+				1, 0, 1, []string{"lost: {x: 1000000}", "extra: {x: 1000000.01}"},
+			},
 		},
 		"doubled": {pick(sales(1), 0, 0), sales(1), Drift{Doubled: 1, Lines: []string{`doubled: {shop: "a", yen: 1}`}}},
 		"emptied": {sales(), sales(1), Drift{Lost: 1, Lines: []string{`lost: {shop: "a", yen: 1}`}}},

@@ -141,7 +141,8 @@ func (r *configReader) apply(f literal.Field, config literal.Value) {
 	case "uniqueKey":
 		d.incremental.UniqueKey = r.Strings(f)
 	case "onSchemaChange":
-		d.incremental.OnSchemaChange = cmp.Or(graph.OnSchemaChange(r.choice(f, "IGNORE", "FAIL", "EXTEND", "SYNCHRONIZE")), graph.SchemaIgnore)
+		d.incremental.OnSchemaChange = cmp.Or(
+			graph.OnSchemaChange(r.choice(f, "IGNORE", "FAIL", "EXTEND", "SYNCHRONIZE")), graph.SchemaIgnore)
 	case "incrementalStrategy":
 		// actions.yaml spells the values with this prefix.
 		f.Text = strings.TrimSuffix(strings.TrimPrefix(f.Text, "INCREMENTAL_STRATEGY_"), "UNSPECIFIED")

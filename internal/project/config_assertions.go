@@ -26,13 +26,15 @@ func (r *configReader) inlineAssertions(f literal.Field) {
 		if key.Kind == literal.Object { // the form of actions.yaml
 			r.Object(key, "uniqueKey")
 			key = key.Field("uniqueKey")
-		} else if key.Key == "uniqueKeys" && !r.Is(literal.Field{Key: "each item of uniqueKeys", KeyRange: key.At(), Value: key.Value}, literal.List) {
+		} else if key.Key == "uniqueKeys" &&
+			!r.Is(literal.Field{Key: "each item of uniqueKeys", KeyRange: key.At(), Value: key.Value}, literal.List) {
 			continue
 		}
 		columns := strings.Join(r.columnNames(key), ", ")
-		r.addCheck(fmt.Sprintf("uniqueKey_%d", i), key.At(), graph.Assertion{UniqueKey: columns}, func(table string) diag.Text {
-			return diag.Generated(fmt.Sprintf(uniqueKeyQuery, columns, table), key.At())
-		})
+		r.addCheck(fmt.Sprintf("uniqueKey_%d", i), key.At(), graph.Assertion{UniqueKey: columns},
+			func(table string) diag.Text {
+				return diag.Generated(fmt.Sprintf(uniqueKeyQuery, columns, table), key.At())
+			})
 	}
 
 	var conditions []diag.Text
@@ -43,9 +45,10 @@ func (r *configReader) inlineAssertions(f literal.Field) {
 		conditions = append(conditions, diag.Generated(column+" IS NOT NULL", f.Field("nonNull").At()))
 	}
 	if len(conditions) > 0 {
-		r.addCheck("rowConditions", f.AtKey(), graph.Assertion{RowConditions: conditions}, func(table string) diag.Text {
-			return rowConditions(table, conditions)
-		})
+		r.addCheck("rowConditions", f.AtKey(), graph.Assertion{RowConditions: conditions},
+			func(table string) diag.Text {
+				return rowConditions(table, conditions)
+			})
 	}
 }
 
@@ -84,7 +87,9 @@ func rowConditions(table string, conditions []diag.Text) diag.Text {
 	return b.Text()
 }
 
-func (r *configReader) addCheck(suffix string, at diag.Range, rule graph.Assertion, query func(table string) diag.Text) {
+func (r *configReader) addCheck(
+	suffix string, at diag.Range, rule graph.Assertion, query func(table string) diag.Text,
+) {
 	c, table := r.c, r.d
 	name := fmt.Sprintf("%s_%s_assertions_%s", table.Canonical.Dataset, table.Canonical.Name, suffix)
 	if prefix := c.settings.BuiltinAssertionNamePrefix; prefix != "" {

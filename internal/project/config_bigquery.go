@@ -19,16 +19,19 @@ func (r *configReader) configureBigQuery(config literal.Value) {
 	nested := r.accepted(config.Field("bigquery"), bigQueryKeys)
 	for _, f := range nested.Fields {
 		if isFalsy(f.Value) && d.Kind != graph.KindView {
-			r.Warnf(f.At(), "Dataform refuses an empty value for %s under bigquery", f.Key).Note("fix", "leave the key out.")
+			r.Warnf(f.At(), "Dataform refuses an empty value for %s under bigquery", f.Key).
+				Note("fix", "leave the key out.")
 		}
 	}
 	// Field finds the first, so the nested key wins.
-	options.Fields = append(slices.DeleteFunc(nested.Fields, func(f literal.Field) bool { return isFalsy(f.Value) }), config.Fields...)
+	options.Fields = append(slices.DeleteFunc(nested.Fields, func(f literal.Field) bool { return isFalsy(f.Value) }),
+		config.Fields...)
 	r.setBigQuery(options)
 
 	t, inc := &d.table, &d.incremental
 	if governance := config.Field("preserveGovernanceControls"); d.Kind == graph.KindTable {
-		t.PreserveGovernanceControls = r.flag(governance) || governance.Kind == literal.Undefined && r.c.settings.PreserveGovernanceControls
+		t.PreserveGovernanceControls = r.flag(governance) || governance.Kind == literal.Undefined &&
+			r.c.settings.PreserveGovernanceControls
 	}
 	conflict := func(when bool, key, problem string) {
 		if when {
@@ -41,13 +44,20 @@ func (r *configReader) configureBigQuery(config literal.Value) {
 	plainView, unpartitioned := d.Kind == graph.KindView && !t.Materialized, t.PartitionBy == ""
 	conflict(plainView && !unpartitioned, "partitionBy", "applies to a view only if it is materialized")
 	conflict(plainView && len(t.ClusterBy) > 0, "clusterBy", "applies to a view only if it is materialized")
-	conflict(d.Kind == graph.KindTable && unpartitioned && t.PartitionExpirationDays != 0, "partitionExpirationDays", "needs partitionBy")
-	conflict(d.Kind == graph.KindTable && unpartitioned && t.RequirePartitionFilter, "requirePartitionFilter", "needs partitionBy")
-	conflict(t.PartitionExpirationDays != 0 && hasOption("partition_expiration_days"), "partitionExpirationDays", "is also set in additionalOptions")
-	conflict(t.RequirePartitionFilter && hasOption("require_partition_filter"), "requirePartitionFilter", "is also set in additionalOptions")
-	conflict(inc.Strategy == graph.StrategyMerge && len(inc.UniqueKey) == 0, "incrementalStrategy", `"merge" needs uniqueKey`)
-	conflict(inc.Strategy == graph.StrategyInsertOverwrite && unpartitioned, "incrementalStrategy", `"insert_overwrite" needs partitionBy`)
-	conflict(inc.UpdatePartitionFilter != "" && len(inc.Predicates) > 0, "updatePartitionFilter", "cannot be combined with incrementalPredicates")
+	conflict(d.Kind == graph.KindTable && unpartitioned && t.PartitionExpirationDays != 0, "partitionExpirationDays",
+		"needs partitionBy")
+	conflict(d.Kind == graph.KindTable && unpartitioned && t.RequirePartitionFilter, "requirePartitionFilter",
+		"needs partitionBy")
+	conflict(t.PartitionExpirationDays != 0 && hasOption("partition_expiration_days"), "partitionExpirationDays",
+		"is also set in additionalOptions")
+	conflict(t.RequirePartitionFilter && hasOption("require_partition_filter"), "requirePartitionFilter",
+		"is also set in additionalOptions")
+	conflict(inc.Strategy == graph.StrategyMerge && len(inc.UniqueKey) == 0, "incrementalStrategy",
+		`"merge" needs uniqueKey`)
+	conflict(inc.Strategy == graph.StrategyInsertOverwrite && unpartitioned, "incrementalStrategy",
+		`"insert_overwrite" needs partitionBy`)
+	conflict(inc.UpdatePartitionFilter != "" && len(inc.Predicates) > 0, "updatePartitionFilter",
+		"cannot be combined with incrementalPredicates")
 }
 
 func isFalsy(v literal.Value) bool {

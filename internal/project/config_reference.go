@@ -43,7 +43,10 @@ func readReference(r *literal.Reader, f literal.Field) (ref reference, ok bool) 
 			}
 			return r.String(f.Field(key))
 		}
-		ref.Target = graph.Target{Project: cmp.Or(part("project"), part("database")), Dataset: cmp.Or(part("dataset"), part("schema")), Name: part("name")}
+		ref.Target = graph.Target{
+			Project: cmp.Or(part("project"), part("database")), Dataset: cmp.Or(part("dataset"), part("schema")),
+			Name: part("name"),
+		}
 		if include := f.Field("includeDependentAssertions"); include.Kind != literal.Undefined {
 			ref.assertions = new(r.Bool(include))
 		}
@@ -63,7 +66,8 @@ func (r *configReader) dependencies(f literal.Field) {
 	}
 	for _, item := range r.List(f) {
 		if item.Kind == literal.Object {
-			for _, part := range r.Object(item, "name", "dataset", "project", "includeDependentAssertions", "schema", "database") {
+			for _, part := range r.Object(item, "name", "dataset", "project", "includeDependentAssertions", "schema",
+				"database") {
 				if part.Key == "schema" || part.Key == "database" {
 					r.Warnf(part.AtKey(), "Dataform does not accept %s in %s", part.Key, f.Key).
 						Note("fix", "write {project, dataset, name}.")

@@ -15,7 +15,8 @@ import (
 
 // blockKinds says which kinds of action may have each block of SQL.
 var blockKinds = map[sqlx.BlockKind]kinds{
-	sqlx.PreOperations: relations, sqlx.PostOperations: relations, sqlx.IncrementalWhere: incrementals, sqlx.Input: tests,
+	sqlx.PreOperations: relations, sqlx.PostOperations: relations, sqlx.IncrementalWhere: incrementals,
+	sqlx.Input: tests,
 }
 
 // defineSQLX adds the action of a SQLX file.
@@ -50,7 +51,8 @@ func (c *compiler) defineSQLX(f *sqlxFile) {
 	})
 	if known && d.Kind != graph.KindTest && inTestsFolder(f.source.Path) {
 		known = false
-		c.fileProblems(diag.New(at, "%s is for tests, and this has the type %q", TestsFolder, d.Kind).Note("fix", "move it to definitions."))
+		c.fileProblems(diag.New(at, "%s is for tests, and this has the type %q", TestsFolder, d.Kind).
+			Note("fix", "move it to definitions."))
 	}
 	if !known {
 		c.defineRejected(name)
@@ -77,7 +79,8 @@ func (c *compiler) attach(d *draft, s section, sql snippet) {
 	if len(s.statements) > 1 && !mayRepeat {
 		end := s.statements[0].Range.End
 		start := end + strings.Index(d.Range.File.Text[end:], "---")
-		c.report(d, diag.New(d.Range.File.Range(start, start+3), "only one statement may stand here, but --- starts another")).
+		c.report(d,
+			diag.New(d.Range.File.Range(start, start+3), "only one statement may stand here, but --- starts another")).
 			Note("fix", "for a comment write --. Other statements go in pre_operations or post_operations.")
 	}
 	switch kind {
@@ -129,7 +132,9 @@ func (c *compiler) sectionSnippet(f *sqlxFile, index int, function goja.Value) s
 		}
 		texts := make([]diag.Text, len(s.statements))
 		for i, statement := range s.statements {
-			texts[i] = statement.Fill(func(n int) diag.Text { return in.trace(tracer, values[n], statement.Holes[n].Range) })
+			texts[i] = statement.Fill(func(n int) diag.Text {
+				return in.trace(tracer, values[n], statement.Holes[n].Range)
+			})
 			values = values[len(statement.Holes):]
 		}
 		return texts

@@ -27,7 +27,8 @@ func (c *compiler) defineYAML(content literal.Value) {
 	r.Object(literal.Field{Key: "actions.yaml", Value: content}, "actions")
 	for _, entry := range r.List(content.Field("actions")) {
 		entry.Key = "an action"
-		fields := r.Object(entry, "table", "view", "incrementalTable", "assertion", "operation", "declaration", "notebook", "dataPreparation")
+		fields := r.Object(entry, "table", "view", "incrementalTable", "assertion", "operation", "declaration",
+			"notebook", "dataPreparation")
 		if entry.Kind == literal.Object && len(entry.Fields) != 1 {
 			r.Errorf(entry.At(), "an action must have one key, its type, with the rest indented under it")
 			continue
@@ -66,7 +67,8 @@ func (r *configReader) configureFromYAML(f literal.Field) {
 	case name == "":
 		r.Errorf(f.AtKey(), "this %s has no filename", f.Key).Note("fix", "name the .sql file that holds its SQL.")
 	case strings.EqualFold(path.Ext(name), ".sqlx"):
-		r.Errorf(filename.At(), "actions.yaml cannot name a SQLX file").Note("fix", "remove this entry: SQLX files are compiled by themselves.")
+		r.Errorf(filename.At(), "actions.yaml cannot name a SQLX file").
+			Note("fix", "remove this entry: SQLX files are compiled by themselves.")
 	default:
 		d.File = path.Join(path.Dir(d.File), name)
 		r.configure(config, baseName(name))

@@ -91,7 +91,9 @@ func (c *compiler) withDefaults(t graph.Target, kind graph.Kind) graph.Target {
 // rename gives an action a name, or a new one.
 func (c *compiler) rename(d *draft, t graph.Target, at diag.Range) {
 	for _, part := range [...]struct{ what, now, before string }{
-		{"name", t.Name, d.Canonical.Name}, {"dataset", t.Dataset, d.Canonical.Dataset}, {"project", t.Project, d.Canonical.Project},
+		{"name", t.Name, d.Canonical.Name}, {"dataset", t.Dataset, d.Canonical.Dataset}, {
+			"project", t.Project, d.Canonical.Project,
+		},
 	} {
 		if strings.Contains(part.now, ".") && part.now != part.before && d.Kind != graph.KindDeclaration {
 			c.report(d, diag.New(at, "the %s %q has a dot in it", part.what, part.now)).

@@ -17,7 +17,10 @@ func (e *engine) installAPI(object *goja.Object) {
 	for _, f := range []struct {
 		name string
 		kind graph.Kind
-	}{{"publish", graph.KindView}, {"operate", graph.KindOperations}, {"assert", graph.KindAssertion}, {"test", graph.KindTest}} {
+	}{
+		{"publish", graph.KindView}, {"operate", graph.KindOperations}, {"assert", graph.KindAssertion},
+		{"test", graph.KindTest},
+	} {
 		e.Method(object, f.name, func(call goja.FunctionCall) goja.Value {
 			return e.define(f.kind, call.Argument(0), call.Argument(1))
 		})
@@ -61,7 +64,8 @@ func (e *engine) define(kind graph.Kind, name, argument goja.Value) goja.Value {
 			known, _ := r.kind(f, relations)
 			d.Kind = cmp.Or(known, graph.KindIncremental) // which takes the most keys
 		}
-		r.configure(config, r.String(literal.Field{Key: "the name", KeyRange: d.Range, Value: e.ToLiteral(name, d.Range)}))
+		r.configure(config,
+			r.String(literal.Field{Key: "the name", KeyRange: d.Range, Value: e.ToLiteral(name, d.Range)}))
 	})
 	c.add(d)
 	return e.builder(d)

@@ -49,12 +49,16 @@ func methods() []method {
 		{"bigquery", relations, true, methodCall.bigQuery},
 		{"hasOutput", operations, true, func(m methodCall) { m.d.hasOutput, m.d.quirks.hasOutput = m.truth(), true }},
 		{"description", runnables | declarations, false, methodCall.describe},
-		{"columns", relations | operations | declarations, false, func(m methodCall) { m.d.Columns, m.d.quirks.descriptor = m.columns(m.field()), true }},
+		{"columns", relations | operations | declarations, false, func(m methodCall) {
+			m.d.Columns, m.d.quirks.descriptor = m.columns(m.field()), true
+		}},
 		{"assertions", relations, false, func(m methodCall) { m.inlineAssertions(m.field()) }},
 		{"schema", runnables, false, methodCall.move},
 		{"database", runnables, false, methodCall.move},
 		{"hermetic", runnables, false, func(m methodCall) { m.d.Hermetic, m.d.quirks.hermetic = m.truth(), true }},
-		{"setDependOnDependencyAssertions", relations | operations, false, func(m methodCall) { m.d.onAssertions = m.truth() }},
+		{"setDependOnDependencyAssertions", relations | operations, false, func(m methodCall) {
+			m.d.onAssertions = m.truth()
+		}},
 		{"type", relations, false, func(m methodCall) { m.changeKind(m.field()) }},
 		{"materialized", relations, false, func(m methodCall) { m.d.table.Materialized = m.truth() }},
 		{"protected", relations, false, func(m methodCall) { m.d.incremental.Protected = m.truthOrOmitted() }},
@@ -63,7 +67,9 @@ func methods() []method {
 		{"dataset", tests, false, func(m methodCall) { m.setSubject(m.field()) }},
 		{"input", tests, false, methodCall.input},
 		{"expect", tests, false, func(m methodCall) { m.d.query = m.sql(false) }},
-		{"jitCode", runnables, false, func(m methodCall) { m.Errorf(m.e.Caller(), "compilation at run time (jitCode) is not supported") }},
+		{"jitCode", runnables, false, func(m methodCall) {
+			m.Errorf(m.e.Caller(), "compilation at run time (jitCode) is not supported")
+		}},
 	}
 }
 
@@ -86,7 +92,9 @@ func (m methodCall) bigQuery() {
 		names = append(names, k.name)
 	}
 	options := m.field()
-	options.Fields = slices.DeleteFunc(m.Object(options, names...), func(f literal.Field) bool { return isFalsy(f.Value) })
+	options.Fields = slices.DeleteFunc(m.Object(options, names...), func(f literal.Field) bool {
+		return isFalsy(f.Value)
+	})
 	m.setBigQuery(options.Value)
 	m.d.quirks.viewOptions = false
 }
@@ -149,7 +157,8 @@ func (e *engine) newPrototype(family kinds) *goja.Object {
 		if m.kinds&family != 0 {
 			e.Method(prototype, m.name, func(call goja.FunctionCall) goja.Value {
 				d := e.receiver(call)
-				if e.c.byName != nil && !d.late && slices.Contains([]string{"schema", "database", "type", "config"}, m.name) {
+				if e.c.byName != nil && !d.late &&
+					slices.Contains([]string{"schema", "database", "type", "config"}, m.name) {
 					e.Throw(diag.New(diag.Range{}, ".%s() cannot be called while SQL is being evaluated", m.name))
 				}
 				e.call(m, d, call)
@@ -157,8 +166,12 @@ func (e *engine) newPrototype(family kinds) *goja.Object {
 			})
 		}
 	}
-	e.Method(prototype, "getTarget", func(call goja.FunctionCall) goja.Value { return e.target(e.receiver(call).Canonical) })
-	e.Method(prototype, "getFileName", func(call goja.FunctionCall) goja.Value { return e.ToValue(e.receiver(call).File) })
+	e.Method(prototype, "getTarget", func(call goja.FunctionCall) goja.Value {
+		return e.target(e.receiver(call).Canonical)
+	})
+	e.Method(prototype, "getFileName", func(call goja.FunctionCall) goja.Value {
+		return e.ToValue(e.receiver(call).File)
+	})
 	e.Getter(prototype, "proto", func(call goja.FunctionCall) goja.Value { return e.proto(e.receiver(call)) })
 	return prototype
 }

@@ -69,7 +69,9 @@ func (e *engine) current() *scope {
 // reference reads the arguments of ref or resolve.
 func (e *engine) reference(s *scope, function string, call goja.FunctionCall) (reference, bool) {
 	at := e.Caller()
-	f := literal.Field{Key: "the arguments of " + function, KeyRange: at, Value: literal.Value{Kind: literal.List, Range: at}}
+	f := literal.Field{
+		Key: "the arguments of " + function, KeyRange: at, Value: literal.Value{Kind: literal.List, Range: at},
+	}
 	for _, argument := range call.Arguments {
 		f.Items = append(f.Items, e.ToLiteral(argument, at))
 	}

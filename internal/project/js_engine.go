@@ -34,7 +34,8 @@ type engine struct {
 func newEngine(c *compiler, files []*file) *engine {
 	e := &engine{
 		Runtime: script.New(c.ctx, c.dir, script.Options{Now: c.options.Now, Console: c.options.Console}), c: c,
-		builders: map[*goja.Object]*draft{}, prototype: map[kinds]*goja.Object{}, tracers: map[*diag.File]*sqlx.Tracer{},
+		builders: map[*goja.Object]*draft{}, prototype: map[kinds]*goja.Object{},
+		tracers: map[*diag.File]*sqlx.Tracer{},
 	}
 	for _, f := range files {
 		if f.program != nil {

@@ -34,7 +34,8 @@ func (p projectConfig) Set(key string, value goja.Value) bool {
 		return true
 	}
 	if !p.Has(key) {
-		p.e.Throw(diag.New(diag.Range{}, "dataform.projectConfig has no setting %q", key).Note("fix", "use dataform.projectConfig.vars."))
+		p.e.Throw(diag.New(diag.Range{}, "dataform.projectConfig has no setting %q", key).
+			Note("fix", "use dataform.projectConfig.vars."))
 	}
 	var r literal.Reader
 	p.e.c.settings.Set(&r, p.e.argument(key, value))

@@ -111,14 +111,18 @@ func (d *draft) tableJSON(a *actionJSON) {
 	a.PreOps = toStrings(slices.DeleteFunc(slices.Clone(t.Full.Pre), diag.Text.IsBlank))
 	a.PostOps = toStrings(slices.DeleteFunc(slices.Clone(t.Full.Post), diag.Text.IsBlank))
 	a.BigQuery = bigQueryJSON{
-		PartitionBy: stated(t.PartitionBy, q.viewOptions), ClusterBy: t.ClusterBy, UpdatePartitionFilter: inc.UpdatePartitionFilter,
-		Labels: toObject(q.optionLabels), PartitionExpirationDays: t.PartitionExpirationDays,
+		PartitionBy: stated(t.PartitionBy, q.viewOptions), ClusterBy: t.ClusterBy,
+		UpdatePartitionFilter: inc.UpdatePartitionFilter,
+		Labels:                toObject(q.optionLabels), PartitionExpirationDays: t.PartitionExpirationDays,
 		RequirePartitionFilter: t.RequirePartitionFilter, AdditionalOptions: toObject(t.AdditionalOptions),
 		IncrementalPredicates: inc.Predicates, PreserveGovernanceControls: t.PreserveGovernanceControls,
 	}
 	if ice := t.Iceberg; ice != nil {
 		b := &a.BigQuery
-		b.Connection, b.TableFormat, b.FileFormat, b.StorageURI = ice.Connection, "ICEBERG", ice.FileFormat, ice.StorageURI
+		b.Connection = ice.Connection
+		b.TableFormat = "ICEBERG"
+		b.FileFormat = ice.FileFormat
+		b.StorageURI = ice.StorageURI
 	}
 	if t.Incremental == nil {
 		return
@@ -134,7 +138,9 @@ func (d *draft) tableJSON(a *actionJSON) {
 
 func (d *draft) descriptorJSON() *descriptorJSON {
 	q := &d.quirks
-	out := descriptorJSON{Description: stated(d.Description, q.description), Labels: toObject(d.table.Labels), Reservation: d.Reservation}
+	out := descriptorJSON{
+		Description: stated(d.Description, q.description), Labels: toObject(d.table.Labels), Reservation: d.Reservation,
+	}
 	for _, c := range d.Columns {
 		out.Columns = append(out.Columns, columnJSON{c.Description, c.Path, c.Tags, c.PolicyTags})
 	}
@@ -144,7 +150,8 @@ func (d *draft) descriptorJSON() *descriptorJSON {
 			out.Metadata.ExtraProperties = new(toProtoValue(q.extraProperties).Fields[0].Value)
 		}
 	}
-	if !q.descriptor && !q.viewOptions && !q.metadata && out.Description == nil && out.Columns == nil && out.Labels == nil && out.Reservation == "" {
+	if !q.descriptor && !q.viewOptions && !q.metadata && out.Description == nil && out.Columns == nil &&
+		out.Labels == nil && out.Reservation == "" {
 		return nil
 	}
 	return &out
@@ -204,7 +211,9 @@ func toObject(pairs []graph.Pair) *literal.Value {
 	}
 	object := &literal.Value{Kind: literal.Object}
 	for _, p := range pairs {
-		object.Fields = append(object.Fields, literal.Field{Key: p.Key, Value: literal.Value{Kind: literal.String, Text: p.Value}})
+		object.Fields = append(object.Fields, literal.Field{
+			Key: p.Key, Value: literal.Value{Kind: literal.String, Text: p.Value},
+		})
 	}
 	return object
 }

@@ -27,7 +27,8 @@ func (c *compiler) index() {
 
 // matches reports whether t is a name that the reference may stand for.
 func (r reference) matches(t graph.Target) bool {
-	return r.Name == t.Name && (r.Dataset == "" || r.Dataset == t.Dataset) && (r.Project == "" || r.Project == t.Project)
+	return r.Name == t.Name && (r.Dataset == "" || r.Dataset == t.Dataset) &&
+		(r.Project == "" || r.Project == t.Project)
 }
 
 // find returns the one action that a reference names, or reports to `from` that there is not one.
@@ -144,7 +145,8 @@ func (c *compiler) checkDuplicates() {
 			message := fmt.Sprintf("%s is defined twice", k.name)
 			found := c.report(d, diag.New(d.Range, "%s", message)).Also(other.Range, "first defined here")
 			if k.what == "first name" {
-				found.Note("fix", "Dataform compares names as they were before .schema() or .database(). Give those in the config.")
+				found.Note("fix",
+					"Dataform compares names as they were before .schema() or .database(). Give those in the config.")
 			}
 			if d.Kind != graph.KindTest {
 				c.report(other, diag.New(other.Range, "%s", message))
@@ -176,7 +178,8 @@ func (c *compiler) checkCycles() {
 		for i, a := range cycle {
 			next := cycle[(i+1)%len(cycle)]
 			mark := diag.Mark{Range: a.Range, Label: a.Canonical.Name + " depends on " + next.Canonical.Name}
-			if j := slices.IndexFunc(drafts[a.Target].wanted, func(r reference) bool { return r.matches(next.Canonical) }); j >= 0 {
+			j := slices.IndexFunc(drafts[a.Target].wanted, func(r reference) bool { return r.matches(next.Canonical) })
+			if j >= 0 {
 				mark.Range = drafts[a.Target].wanted[j].at
 			}
 			path, marks = append(path, a.Canonical.Name), append(marks, mark)

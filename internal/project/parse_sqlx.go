@@ -44,7 +44,8 @@ func parseSQLX(content *diag.File) (*sqlxFile, diag.List) {
 		case b.Kind == sqlx.JS:
 			f.jsBlocks = append(f.jsBlocks, b.Body)
 		case b.Kind != sqlx.Input && b != last:
-			problems = append(problems, diag.Warn(b.Head, "this %s block has no effect", b.Kind).Also(last.Head, "only the last one counts"))
+			problems = append(problems, diag.Warn(b.Head, "this %s block has no effect", b.Kind).
+				Also(last.Head, "only the last one counts"))
 		case b.Kind != sqlx.Config:
 			f.sections = append(f.sections, section{block: b, statements: b.Statements})
 		}

@@ -75,7 +75,8 @@ func Load(ctx context.Context, folder string, options Options) (*Project, error)
 
 	if options.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("compilation took longer than %v", options.Timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, options.Timeout,
+			fmt.Errorf("compilation took longer than %v", options.Timeout))
 		defer cancel()
 	}
 	c := newCompiler(ctx, dir, &p.Dataform, options)

@@ -24,7 +24,9 @@ import (
 func write(t *testing.T, files ...txtar.File) string {
 	t.Helper()
 	if !slices.ContainsFunc(files, func(f txtar.File) bool { return f.Name == "dataform.json" }) {
-		files = append([]txtar.File{textFile("workflow_settings.yaml", "defaultProject: p\ndefaultDataset: d\n")}, files...)
+		files = append([]txtar.File{
+			textFile("workflow_settings.yaml", "defaultProject: p\ndefaultDataset: d\n"),
+		}, files...)
 	}
 	dir := filepath.Join(t.TempDir(), "project")
 	for _, f := range files {
@@ -79,7 +81,8 @@ func showAction(out *bytes.Buffer, a *graph.Action) {
 	out.WriteByte('\n')
 	sql := func(label string, texts ...diag.Text) {
 		for _, text := range texts {
-			fmt.Fprintf(out, "  %s: %s\n", label, strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n    | "))
+			fmt.Fprintf(out, "  %s: %s\n",
+				label, strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n    | "))
 		}
 	}
 	script := func(prefix string, s graph.Script) {
@@ -190,15 +193,18 @@ func TestEndlessCodeIsStoppedAndNamed(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Load(ctx, write(t, textFile("includes/loop.js", "for (;;);")), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := Load(ctx, write(t, textFile("includes/loop.js", "for (;;);")), Options{}); !errors.Is(err,
+		context.Canceled) {
 		t.Errorf("after an interrupt: got %v", err)
 	}
 }
 
 func TestNothingOutsideTheProjectIsRead(t *testing.T) {
 	for _, code := range []string{
-		`require("../../secret.json")`, `require("includes/../../secret.json")`, `require(__dirname + "/../../secret.json")`,
-		`require("./link.json")`, `require("escape")`, `getContents("../../secret.md")`, `require("fs").readFileSync("../secret.md")`,
+		`require("../../secret.json")`, `require("includes/../../secret.json")`,
+		`require(__dirname + "/../../secret.json")`,
+		`require("./link.json")`, `require("escape")`, `getContents("../../secret.md")`,
+		`require("fs").readFileSync("../secret.md")`,
 	} {
 		dir := write(t, textFile("../secret.json", `"classified"`), textFile("../secret.md", "classified"),
 			textFile("node_modules/escape/package.json", `{"main": "../../../secret.json"}`),
@@ -225,7 +231,8 @@ func TestOtherEncodingsAreNamed(t *testing.T) {
 
 func TestAFloodOfErrorsIsCutShort(t *testing.T) {
 	got := show(t, write(t, textFile("definitions/a.sqlx", strings.Repeat(`${ref("b")}`, 500))), false)
-	if n := strings.Count(got, "error: "); n != maxProblems || !strings.Contains(got, "further errors of definitions/a.sqlx") {
+	n := strings.Count(got, "error: ")
+	if n != maxProblems || !strings.Contains(got, "further errors of definitions/a.sqlx") {
 		t.Errorf("%d errors are shown, ending in\n%s", n, got[len(got)-200:])
 	}
 }

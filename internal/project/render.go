@@ -15,7 +15,10 @@ func (c *compiler) render() {
 	for _, phase := range []struct {
 		kinds  kinds
 		render func(*draft)
-	}{{relations, c.renderTable}, {operations, c.renderOperation}, {assertions, c.renderAssertion}, {tests, c.renderTest}} {
+	}{
+		{relations, c.renderTable}, {operations, c.renderOperation}, {assertions, c.renderAssertion},
+		{tests, c.renderTest},
+	} {
 		for _, d := range c.drafts {
 			if phase.kinds.has(d.Kind) && c.ctx.Err() == nil {
 				c.enter(d.File)
@@ -26,9 +29,11 @@ func (c *compiler) render() {
 
 	c.drafts = slices.DeleteFunc(c.drafts, func(d *draft) bool {
 		d.Target = c.finalName(d)
-		missed := d.late && d.Kind != graph.KindDeclaration && d.Table == nil && d.Operation == nil && d.Assertion == nil && d.Test == nil
+		missed := d.late && d.Kind != graph.KindDeclaration && d.Table == nil && d.Operation == nil &&
+			d.Assertion == nil && d.Test == nil
 		if missed {
-			c.report(d, diag.Warn(d.Range, "%s is ignored, as it is by Dataform: it is defined while SQL is being evaluated", d.Canonical.Name)).
+			c.report(d, diag.Warn(d.Range,
+				"%s is ignored, as it is by Dataform: it is defined while SQL is being evaluated", d.Canonical.Name)).
 				Note("fix", "define it in a .js file of its own.")
 		}
 		return missed
@@ -82,7 +87,8 @@ func (c *compiler) query(s *scope, sql snippet) diag.Text {
 	}
 	query := first(texts)
 	if trimmed := query.TrimSpace(); strings.HasSuffix(trimmed.String(), ";") {
-		c.report(s.action, diag.New(trimmed.Locate(trimmed.Len()-1, trimmed.Len()), "the query must not end with a semicolon")).
+		c.report(s.action,
+			diag.New(trimmed.Locate(trimmed.Len()-1, trimmed.Len()), "the query must not end with a semicolon")).
 			Note("why", "it becomes part of a larger statement.")
 	}
 	return query

@@ -19,7 +19,8 @@ func (c *compiler) renderTest(d *draft) {
 	case subject == nil || subject.rejected:
 		return
 	case !subject.isTable():
-		c.report(d, diag.New(d.subject.at, "only a table or view can be tested, and %s has the type %q", subject.Canonical.Name, subject.Kind))
+		c.report(d, diag.New(d.subject.at, "only a table or view can be tested, and %s has the type %q",
+			subject.Canonical.Name, subject.Kind))
 		return
 	}
 	before := len(c.problems)
@@ -29,7 +30,9 @@ func (c *compiler) renderTest(d *draft) {
 	} else {
 		d.Test.Query = first((&scope{c: c, action: d, underTest: true}).all(subject.query))
 		if c.options.Testing && len(subject.pre) > 0 {
-			d.Test.Model = c.modelOf(subject, graph.Script{Pre: c.around(d, subject, false, subject.pre), Query: d.Test.Query})
+			d.Test.Model = c.modelOf(subject, graph.Script{
+				Pre: c.around(d, subject, false, subject.pre), Query: d.Test.Query,
+			})
 		}
 	}
 	d.Test.Expected = first((&scope{c: c, action: d}).all(d.query))
@@ -71,7 +74,8 @@ func (c *compiler) renderIncrementalTest(d, subject *draft) {
 
 // around evaluates the pre- or post-operations of a test's subject.
 func (c *compiler) around(test, subject *draft, incremental bool, operations []snippet) []diag.Text {
-	return (&scope{c: c, action: test, underTest: true, subject: subject, incremental: incremental, lenient: true}).all(operations...)
+	return (&scope{c: c, action: test, underTest: true, subject: subject, incremental: incremental,
+		lenient: true}).all(operations...)
 }
 
 // modelOf returns a copy of the subject that stands alone, and whose rows never expire.
@@ -79,6 +83,7 @@ func (c *compiler) modelOf(subject *draft, full graph.Script) *graph.Action {
 	table := subject.table
 	table.Full, table.PartitionExpirationDays = full, 0
 	return &graph.Action{
-		Kind: subject.Kind, Target: c.finalName(subject), Canonical: subject.Canonical, File: subject.File, Range: subject.Range, Table: &table,
+		Kind: subject.Kind, Target: c.finalName(subject), Canonical: subject.Canonical, File: subject.File,
+		Range: subject.Range, Table: &table,
 	}
 }

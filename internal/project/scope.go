@@ -116,7 +116,8 @@ func (s *scope) input(r reference) string {
 		}
 	}
 	s.c.report(test, diag.New(test.Range, "the test %s has no input for %s", test.Canonical.Name, r.Target)).
-		Also(r.at, "needed here").Note("fix", "add input %s { SELECT … }, labelled with the same parts.", strings.Join(label, ", "))
+		Also(r.at, "needed here").
+		Note("fix", "add input %s { SELECT … }, labelled with the same parts.", strings.Join(label, ", "))
 	return ""
 }
 
@@ -134,7 +135,8 @@ func (s *scope) trace(tracer *sqlx.Tracer, value string, at diag.Range) diag.Tex
 func (c *compiler) quoteOutput(reader, d *draft, at diag.Range) string {
 	if d.Kind == graph.KindOperations && !d.hasOutput && !d.rejected {
 		c.report(reader, diag.New(at, "the operation %s has no output to refer to", d.Canonical.Name)).
-			Note("fix", "if it creates a table of its own name, give it hasOutput: true.\nTo run after it, list it in dependencies.")
+			Note("fix", "if it creates a table of its own name, give it hasOutput: true.\nTo run after it, "+
+				"list it in dependencies.")
 		return ""
 	}
 	return c.quote(d)

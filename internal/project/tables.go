@@ -8,10 +8,12 @@ import (
 	"tidemark/internal/project/settings"
 )
 
-// TableSettings matches the entries of tables in tidemark.yaml with the actions that they name. Names are those that ref takes.
+// TableSettings matches the entries of tables in tidemark.yaml with the actions that they name.
+// Names are those that ref takes.
 func (p *Project) TableSettings() (map[graph.Target]settings.Table, error) {
 	matched := map[graph.Target]settings.Table{}
-	tables := slices.Concat(p.Graph.OfKind(graph.KindTable), p.Graph.OfKind(graph.KindIncremental), p.Graph.OfKind(graph.KindView))
+	tables := slices.Concat(p.Graph.OfKind(graph.KindTable), p.Graph.OfKind(graph.KindIncremental),
+		p.Graph.OfKind(graph.KindView))
 	for _, entry := range p.Tidemark.Tables {
 		action, err := named(tables, entry)
 		if err == nil {
@@ -37,7 +39,8 @@ func named(tables []*graph.Action, entry settings.Table) (found *graph.Action, e
 			continue
 		}
 		if found != nil {
-			return nil, diag.New(entry.At, "%q could be %s or %s", entry.Name, found.Target, action.Target).Note("fix", "write it as dataset.name.")
+			return nil, diag.New(entry.At, "%q could be %s or %s", entry.Name, found.Target, action.Target).
+				Note("fix", "write it as dataset.name.")
 		}
 		found = action
 	}
@@ -50,13 +53,18 @@ func named(tables []*graph.Action, entry settings.Table) (found *graph.Action, e
 func suits(action *graph.Action, entry settings.Table) error {
 	switch {
 	case entry.KeyFixesPartition && action.Kind != graph.KindIncremental:
-		return diag.New(entry.At, "keyFixesPartition is for incremental tables, and %s has type %q", entry.Name, action.Kind)
+		return diag.New(entry.At, "keyFixesPartition is for incremental tables, and %s has type %q",
+			entry.Name, action.Kind)
 	case entry.Window == nil:
 	case action.Kind != graph.KindTable:
-		return diag.New(entry.At, "strategy: window is for plain tables, and %s has type %q", entry.Name, action.Kind).Also(action.Range, "defined here").
-			Note("fix", `give it type: "table" and its full query, with no when(incremental(), …). To keep the rows that it has, use adopt.`)
+		return diag.New(entry.At, "strategy: window is for plain tables, and %s has type %q", entry.Name, action.Kind).
+			Also(action.Range, "defined here").
+			Note("fix",
+				`give it type: "table" and its full query, with no when(incremental(), …). `+
+					`To keep the rows that it has, use adopt.`)
 	case action.Table.PartitionBy == "":
-		return diag.New(entry.At, "strategy: window recomputes partitions, and %s has none", entry.Name).Also(action.Range, "defined here").
+		return diag.New(entry.At, "strategy: window recomputes partitions, and %s has none", entry.Name).
+			Also(action.Range, "defined here").
 			Note("fix", "add bigquery: { partitionBy: … } to its config.")
 	}
 	return nil

@@ -42,7 +42,8 @@ func ParseName(text string) (Name, error) {
 
 // String joins the name's parts with dots.
 func (n Name) String() string {
-	return strings.Join(slices.DeleteFunc([]string{n.Project, n.Dataset, n.Object}, func(part string) bool { return part == "" }), ".")
+	return strings.Join(
+		slices.DeleteFunc([]string{n.Project, n.Dataset, n.Object}, func(part string) bool { return part == "" }), ".")
 }
 
 // Short leaves out the project, as messages do.
@@ -125,7 +126,8 @@ type Table struct {
 	Rows     int64     `json:"-"`
 	Bytes    int64     `json:"-"`
 	ETag     string    `json:"-"`
-	// Streaming is when the oldest row in the streaming buffer arrived. Queries see such rows, and metadata does not count them.
+	// Streaming is when the oldest row in the streaming buffer arrived.
+	// Queries see such rows, and metadata does not count them.
 	Streaming time.Time `json:"-"`
 }
 

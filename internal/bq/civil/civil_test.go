@@ -156,7 +156,8 @@ func TestParseModel(t *testing.T) {
 		{"YYYY YY", "2020 20", "error"},
 		{"YYYY TZH", "2020 +01", "error"},
 	} {
-		if got := show(ParseModel(test[0], test[1], schema.Datetime, time.UTC, datetime(t, "2024-06-15"))); got != test[2] {
+		got := show(ParseModel(test[0], test[1], schema.Datetime, time.UTC, datetime(t, "2024-06-15")))
+		if got != test[2] {
 			t.Errorf("%q by %q: got %s, want %s", test[1], test[0], got, test[2])
 		}
 	}

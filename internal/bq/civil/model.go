@@ -111,7 +111,8 @@ func FormatModel(format string, m Moment, kind schema.Kind) (string, error) {
 }
 
 var strftimeOf = map[string]string{
-	"YYYY": "%E4Y", "RRRR": "%E4Y", "MM": "%m", "MON": "%b", "MONTH": "%B", "DD": "%d", "DDD": "%j", "DAY": "%A", "DY": "%a",
+	"YYYY": "%E4Y", "RRRR": "%E4Y", "MM": "%m", "MON": "%b", "MONTH": "%B", "DD": "%d", "DDD": "%j",
+	"DAY": "%A", "DY": "%a",
 	"HH": "%I", "HH12": "%I", "HH24": "%H", "MI": "%M", "SS": "%S", "AM": "%p", "PM": "%p",
 }
 
@@ -145,7 +146,8 @@ func (t token) format(m Moment) string {
 // width returns the digits that an element takes, or 0 if it does not start with a digit.
 func (t token) width() int {
 	switch {
-	case t.category() == ofLiteral || t.category() == ofMeridian || t.name == "MON" || t.name == "MONTH" || t.name == "TZH":
+	case t.category() == ofLiteral || t.category() == ofMeridian || t.name == "MON" || t.name == "MONTH" ||
+		t.name == "TZH":
 		return 0
 	case t.name[0] == 'F':
 		return int(t.name[2] - '0')

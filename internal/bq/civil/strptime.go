@@ -33,7 +33,10 @@ type formatParser struct {
 
 // ParseFormat is PARSE_DATE and its kin. It returns an instant, which in UTC is also the reading.
 func ParseFormat(format, text string, kind schema.Kind, zone *time.Location) (int64, error) {
-	p := formatParser{scanner: scanner{rest: text}, kind: kind, zone: zone, year: field{n: 1970}, month: field{n: 1}, day: field{n: 1}}
+	p := formatParser{
+		scanner: scanner{rest: text}, kind: kind, zone: zone, year: field{n: 1970}, month: field{n: 1},
+		day: field{n: 1},
+	}
 	p.skipSpaces()
 	if err := p.read(format); err != nil {
 		return 0, err

@@ -43,7 +43,8 @@ func findZone(name string) *time.Location {
 		return time.UTC
 	}
 	// Go gives these a meaning that depends on the machine.
-	if name == "" || name == "Local" || name == "localtime" || strings.Contains(name, ".") || strings.Contains(name, "//") {
+	if name == "" || name == "Local" || name == "localtime" || strings.Contains(name, ".") ||
+		strings.Contains(name, "//") {
 		return nil
 	}
 	zone, _ := time.LoadLocation(name)

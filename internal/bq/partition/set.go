@@ -33,7 +33,9 @@ func All() Set { return Set{ranges: []Range{{Min, Max}}, Null: true} }
 // Of returns the union of some ranges.
 func Of(ranges ...Range) Set {
 	var merged []Range
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.Lo, b.Lo) }) {
+	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int {
+		return cmp.Compare(a.Lo, b.Lo)
+	}) {
 		switch last := len(merged) - 1; {
 		case r.Lo >= r.Hi:
 		case last >= 0 && r.Lo <= merged[last].Hi:

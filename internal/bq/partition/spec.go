@@ -101,7 +101,8 @@ func (s Spec) KeyAt(t time.Time) Key {
 	year, month, day := t.Date()
 	start := map[Unit]time.Time{
 		Hour: t.Truncate(time.Hour), Day: time.Date(year, month, day, 0, 0, 0, 0, time.UTC),
-		Month: time.Date(year, month, 1, 0, 0, 0, 0, time.UTC), Year: time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC),
+		Month: time.Date(year, month, 1, 0, 0, 0, 0, time.UTC),
+		Year:  time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC),
 	}[s.Unit]
 	if s.Kind == schema.Date {
 		return Key(value.DateOf(start))

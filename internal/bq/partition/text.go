@@ -77,7 +77,9 @@ func (s Spec) Name(key Key) string {
 	case s.Kind == schema.Int64:
 		return strconv.FormatInt(int64(key), 10)
 	}
-	return s.starts(key).Format(map[Unit]string{Year: "2006", Month: "2006-01", Day: "2006-01-02", Hour: "2006-01-02T15"}[s.Unit])
+	return s.starts(key).Format(map[Unit]string{
+		Year: "2006", Month: "2006-01", Day: "2006-01-02", Hour: "2006-01-02T15",
+	}[s.Unit])
 }
 
 // Describe names the partitions that a set reaches into, in a few words.
@@ -108,7 +110,8 @@ func (s Spec) Describe(set Set) string {
 	if len(regular) > most {
 		parts = append(parts, fmt.Sprintf("%d more", len(regular)-most))
 	}
-	if open := set.Overlaps(Point(domain.Lo).Union(Point(domain.Hi - 1))); !open && set.Overlaps(s.Values(OutOfRangeKey)) {
+	open := set.Overlaps(Point(domain.Lo).Union(Point(domain.Hi - 1)))
+	if !open && set.Overlaps(s.Values(OutOfRangeKey)) {
 		parts = append(parts, "the values out of range")
 	}
 	if set.Null {

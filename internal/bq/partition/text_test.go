@@ -15,12 +15,27 @@ func TestRangesAsText(t *testing.T) {
 		spec                        Spec
 		typed, described, condition string
 	}{
-		{Spec{Kind: schema.Date, Unit: Day}, "2024-02", "2024-02-01 to 2024-02-29", `p >= DATE "2024-02-01" AND p < DATE "2024-03-01"`},
-		{Spec{Kind: schema.Date, Unit: Month}, "2024-02-29", "2024-02", `p >= DATE "2024-02-01" AND p < DATE "2024-03-01"`},
-		{Spec{Kind: schema.Datetime, Unit: Hour}, "2024-02-29 23:30", "2024-02-29T23", `p >= DATETIME "2024-02-29T23:00:00" AND p < DATETIME "2024-03-01T00:00:00"`},
-		{Spec{Kind: schema.Timestamp, Unit: Day}, "2024-03-01", "2024-02-29 to 2024-03-01", `p >= TIMESTAMP "2024-02-29T00:00:00Z" AND p < TIMESTAMP "2024-03-02T00:00:00Z"`},
+		{
+			Spec{Kind: schema.Date, Unit: Day}, "2024-02", "2024-02-01 to 2024-02-29",
+			`p >= DATE "2024-02-01" AND p < DATE "2024-03-01"`,
+		},
+		{
+			Spec{Kind: schema.Date, Unit: Month}, "2024-02-29", "2024-02",
+			`p >= DATE "2024-02-01" AND p < DATE "2024-03-01"`,
+		},
+		{
+			Spec{Kind: schema.Datetime, Unit: Hour}, "2024-02-29 23:30", "2024-02-29T23",
+			`p >= DATETIME "2024-02-29T23:00:00" AND p < DATETIME "2024-03-01T00:00:00"`,
+		},
+		{
+			Spec{Kind: schema.Timestamp, Unit: Day}, "2024-03-01", "2024-02-29 to 2024-03-01",
+			`p >= TIMESTAMP "2024-02-29T00:00:00Z" AND p < TIMESTAMP "2024-03-02T00:00:00Z"`,
+		},
 		{Spec{Kind: schema.Int64, Start: -10, End: 20, Step: 10}, "-1", "-10", "p >= -10 AND p < 0"},
-		{Spec{Kind: schema.Int64, Start: -10, End: 20, Step: 10}, "20", "the values out of range", "(p < -10 OR p >= 20)"},
+		{
+			Spec{Kind: schema.Int64, Start: -10, End: 20, Step: 10}, "20", "the values out of range",
+			"(p < -10 OR p >= 20)",
+		},
 	} {
 		named, err := c.spec.Parse(c.typed, tokyo)
 		if err != nil {

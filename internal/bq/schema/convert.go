@@ -20,7 +20,8 @@ func convert(value string, from, to Type, depth int) string {
 	case to.Kind == Array:
 		item, position := fmt.Sprint("tidemark_item_", depth), fmt.Sprint("tidemark_position_", depth)
 		if inner := convert(item, *from.Elem, *to.Elem, depth+1); inner != item {
-			return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[4]s ORDER BY %[4]s)", inner, value, item, position)
+			return fmt.Sprintf("ARRAY(SELECT %s FROM UNNEST(%s) AS %s WITH OFFSET AS %[4]s ORDER BY %[4]s)",
+				inner, value, item, position)
 		}
 	case to.Kind == Struct:
 		sources, _ := matchFields(to.Fields, from.Fields)

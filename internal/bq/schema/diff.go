@@ -88,7 +88,10 @@ func diffFields(parent Path, old, now Schema, sources []int, inArray bool) (chan
 	}
 	for i, field := range now {
 		if !used[i] {
-			changes = append(changes, Change{Kind: Added, Path: slices.Concat(parent, Path{field.Name}), New: field, InArray: inArray || field.Type.Kind == Array})
+			changes = append(changes, Change{
+				Kind: Added, Path: slices.Concat(parent, Path{field.Name}), New: field, InArray: inArray ||
+					field.Type.Kind == Array,
+			})
 		}
 	}
 	return changes

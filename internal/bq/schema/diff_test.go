@@ -30,8 +30,14 @@ func TestDiff(t *testing.T) {
 		want     string
 	}{
 		{scalars("a INT64, b BOOL"), scalars("A INT64, B BOOL"), ""},
-		{scalars("a INT64, b INT64, c INT64, d INT64"), scalars("b INT64, new BOOL, c INT64, a INT64"), "moved a; removed d; added new"},
-		{scalars("a INT64, b NUMERIC, c INT64, d DATE"), scalars("a NUMERIC, b INT64, c FLOAT64, d DATETIME"), "widened a; narrowed b; incompatible c; incompatible d"},
+		{
+			scalars("a INT64, b INT64, c INT64, d INT64"), scalars("b INT64, new BOOL, c INT64, a INT64"),
+			"moved a; removed d; added new",
+		},
+		{
+			scalars("a INT64, b NUMERIC, c INT64, d DATE"), scalars("a NUMERIC, b INT64, c FLOAT64, d DATETIME"),
+			"widened a; narrowed b; incompatible c; incompatible d",
+		},
 		{scalars("a INT64!, b INT64"), scalars("a INT64, b INT64!"), "relaxed a"},
 		{legs("a INT64, b BOOL"), legs("B BOOL, c DATE"), "removed legs.a; added legs.c"},
 		{legs("a INT64, b BOOL"), legs("_field_1 NUMERIC, b BOOL"), "widened legs.a"},

@@ -46,7 +46,8 @@ func (f Field) Bare() Field {
 }
 
 // Apply returns the schema with fields added, removed, widened and relaxed, as BigQuery does it: a new field
-// goes last in its record, and the others keep their descriptions and tags. A change that is there already is passed over.
+// goes last in its record, and the others keep their descriptions and tags.
+// A change that is there already is passed over.
 func (s Schema) Apply(changes Changes) Schema {
 	s = s.Clone()
 	for _, c := range changes {
@@ -74,7 +75,8 @@ func (c Change) apply(fields Schema, path Path) Schema {
 	return fields
 }
 
-// InOrderOf returns the schema with its fields, at every depth, in the order of another's. Those that the other lacks go last.
+// InOrderOf returns the schema with its fields, at every depth, in the order of another's.
+// Those that the other lacks go last.
 func (s Schema) InOrderOf(model Schema) Schema {
 	var ordered, rest Schema
 	for at, i := range byName(model, s) {

@@ -46,7 +46,8 @@ func ParseKind(name string) (Kind, bool) {
 		return BigNumeric, true
 	case "RECORD":
 		return Struct, true
-	case Bool, Int64, Float64, Numeric, BigNumeric, String, Bytes, Date, Time, Datetime, Timestamp, Interval, JSON, Geography, Range, Struct:
+	case Bool, Int64, Float64, Numeric, BigNumeric, String, Bytes, Date, Time, Datetime, Timestamp, Interval, JSON,
+		Geography, Range, Struct:
 		return kind, true
 	}
 	return "", false
@@ -75,7 +76,8 @@ func (f Field) Item() Type {
 func (f Field) MarshalJSON() ([]byte, error) {
 	item := f.Item()
 	w := wireField{
-		Name: f.Name, Type: string(item.Kind), Mode: f.Mode(), Description: f.Description, Fields: item.Fields, Default: f.Default,
+		Name: f.Name, Type: string(item.Kind), Mode: f.Mode(), Description: f.Description, Fields: item.Fields,
+		Default:   f.Default,
 		MaxLength: number(f.Limits.MaxLength), Precision: number(f.Limits.Precision), Scale: number(f.Limits.Scale),
 	}
 	if item.Kind == Range {
@@ -133,7 +135,8 @@ func (w wireField) field() (Field, error) {
 		f.PolicyTags = w.PolicyTags.Names
 	}
 	return f, errors.Join(
-		readNumber(w.MaxLength, &f.Limits.MaxLength), readNumber(w.Precision, &f.Limits.Precision), readNumber(w.Scale, &f.Limits.Scale))
+		readNumber(w.MaxLength, &f.Limits.MaxLength), readNumber(w.Precision, &f.Limits.Precision),
+		readNumber(w.Scale, &f.Limits.Scale))
 }
 
 func number(n int64) json.Number {

@@ -11,13 +11,15 @@ func TestSchemaFileRoundTrip(t *testing.T) {
 	const file = `[{"name": "id", "type": "integer", "mode": "required"},
 		{"name": "code", "type": "STRING", "maxLength": "5", "policyTags": {"names": ["pii"]}},
 		{"name": "order", "type": "RECORD", "mode": "REPEATED", "fields": [
-			{"name": "stay", "type": "RANGE", "rangeElementType": {"type": "DATE"}}, {"name": "paid", "type": "BOOLEAN"}]}]`
+			{"name": "stay", "type": "RANGE", "rangeElementType": {"type": "DATE"}},
+				{"name": "paid", "type": "BOOLEAN"}]}]`
 	var read, again Schema
 	if err := json.Unmarshal([]byte(file), &read); err != nil {
 		t.Fatal(err)
 	}
 	row := StructOf(read...)
-	if got, want := row.String(), "STRUCT<id INT64, code STRING, `order` ARRAY<STRUCT<stay RANGE<DATE>, paid BOOL>>>"; got != want {
+	got, want := row.String(), "STRUCT<id INT64, code STRING, `order` ARRAY<STRUCT<stay RANGE<DATE>, paid BOOL>>>"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if !read[0].Required || read[1].Limits.MaxLength != 5 || row.Leaves() != 4 || read.Index("CODE") != 1 {
@@ -33,7 +35,8 @@ func TestSchemaFileRoundTrip(t *testing.T) {
 }
 
 func TestBadFieldIsNamed(t *testing.T) {
-	err := json.Unmarshal([]byte(`[{"name": "a", "type": "RECORD", "fields": [{"name": "b", "type": "TEXT"}]}]`), new(Schema))
+	err := json.Unmarshal([]byte(`[{"name": "a", "type": "RECORD", "fields": [{"name": "b", "type": "TEXT"}]}]`),
+		new(Schema))
 	if err == nil || !strings.Contains(err.Error(), `field "b": unknown type "TEXT"`) {
 		t.Errorf("got %v", err)
 	}

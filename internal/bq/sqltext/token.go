@@ -144,7 +144,8 @@ func number(s string) int {
 	if size < len(s) && s[size] == '.' {
 		size += 1 + span(s[size+1:], isDigit)
 	}
-	if rest := s[size:]; len(rest) > 2 && rest[0]|0x20 == 'e' && (rest[1] == '+' || rest[1] == '-') && isDigit(rune(rest[2])) {
+	rest := s[size:]
+	if len(rest) > 2 && rest[0]|0x20 == 'e' && (rest[1] == '+' || rest[1] == '-') && isDigit(rune(rest[2])) {
 		size += 2
 	}
 	return size + span(s[size:], isWordRune)

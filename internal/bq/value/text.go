@@ -73,7 +73,9 @@ func Literal(v Value, t schema.Type) string {
 	case Array:
 		return t.String() + "[" + join(v, func(_ int, item Value) string { return Literal(item, *t.Elem) }) + "]"
 	case Struct:
-		return t.String() + "(" + join(v, func(i int, field Value) string { return Literal(field, t.Fields[i].Type) }) + ")"
+		return t.String() + "(" + join(v, func(i int, field Value) string {
+			return Literal(field, t.Fields[i].Type)
+		}) + ")"
 	}
 	return t.String() + " " + sqltext.QuoteString(Text(v))
 }

@@ -179,5 +179,6 @@ func (i Interval) length() *big.Int {
 }
 
 func (r Range) compare(other Range) int {
-	return cmp.Or(Compare(r.Start, other.Start), compareBools(r.End == nil, other.End == nil), Compare(r.End, other.End))
+	return cmp.Or(Compare(r.Start, other.Start), compareBools(r.End == nil, other.End == nil),
+		Compare(r.End, other.End))
 }

@@ -21,7 +21,10 @@ func TestLiteral(t *testing.T) {
 		{Datetime(MaxMicros), schema.Datetime.Type(), `DATETIME "9999-12-31T23:59:59.999999"`},
 		{Decimal{big.NewRat(-5, 4)}, schema.Numeric.Type(), `NUMERIC "-1.25"`},
 		{Interval{-14, 3, -61_500_000}, schema.Interval.Type(), `INTERVAL "-1-2 3 -0:1:1.500" YEAR TO SECOND`},
-		{Array{Float(1), Float(math.Inf(-1))}, schema.ArrayOf(schema.Float64.Type()), `ARRAY<FLOAT64>[1e+00, CAST("-Infinity" AS FLOAT64)]`},
+		{
+			Array{Float(1), Float(math.Inf(-1))}, schema.ArrayOf(schema.Float64.Type()),
+			`ARRAY<FLOAT64>[1e+00, CAST("-Infinity" AS FLOAT64)]`,
+		},
 	} {
 		if got := Literal(c.value, c.typ); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)

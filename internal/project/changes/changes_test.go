@@ -26,10 +26,12 @@ func TestActions(t *testing.T) {
 		"its file and tags":    {func(a *graph.Action) { a.File, a.Tags = "b.sqlx", []string{"daily"} }, false},
 		"space around SQL":     {func(a *graph.Action) { a.Table.Full.Query = diag.Plain("\nSELECT 1\n") }, false},
 		"the incremental text": {func(a *graph.Action) { a.Table.Incremental.Query = diag.Plain("SELECT 2") }, true},
-		"a post-operation":     {func(a *graph.Action) { a.Table.Full.Post = []diag.Text{diag.Plain("SELECT 2")} }, true},
-		"its key":              {func(a *graph.Action) { a.Table.Incremental.UniqueKey = []string{"id"} }, true},
-		"its partitioning":     {func(a *graph.Action) { a.Table.PartitionBy = "day" }, true},
-		"its dataset":          {func(a *graph.Action) { a.Target.Dataset = "other" }, true},
+		"a post-operation": {func(a *graph.Action) {
+			a.Table.Full.Post = []diag.Text{diag.Plain("SELECT 2")}
+		}, true},
+		"its key":          {func(a *graph.Action) { a.Table.Incremental.UniqueKey = []string{"id"} }, true},
+		"its partitioning": {func(a *graph.Action) { a.Table.PartitionBy = "day" }, true},
+		"its dataset":      {func(a *graph.Action) { a.Target.Dataset = "other" }, true},
 	} {
 		if got := len(Actions(project(func(*graph.Action) {}), project(c.edit))) > 0; got != c.changed {
 			t.Errorf("%s: changed is %t", name, got)

@@ -55,6 +55,7 @@ var globList = regexp.MustCompile(`(?:\{[^}]*\}|[^,])+`)
 
 // compileGlob translates a pattern with *, **, ? and {a,b}.
 func compileGlob(pattern string) (*regexp.Regexp, error) {
-	translate := strings.NewReplacer(`\*\*/`, "(?:.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]", `\{`, "(?:", `\}`, ")", ",", "|")
+	translate := strings.NewReplacer(`\*\*/`, "(?:.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]", `\{`, "(?:", `\}`,
+		")", ",", "|")
 	return regexp.Compile("^" + translate.Replace(regexp.QuoteMeta(path.Clean(filepath.ToSlash(pattern)))) + "$")
 }

@@ -60,7 +60,8 @@ func (j *jsIndenter) line(code []token) (level, above int) {
 	switch {
 	case isAny(first, ")", "]", "}"):
 		level = max(j.top().level, 0)
-	case j.continues && first != "{", isAny(first, "?", ":", "&", "|", "+"), first == "." && (len(code) < 2 || code[1].code != "."):
+	case j.continues && first != "{", isAny(first, "?", ":", "&", "|", "+"), first == "." &&
+		(len(code) < 2 || code[1].code != "."):
 		level, above = level+1, above+1
 	}
 	j.top().hanging = j.top().hanging || isLabel
@@ -75,7 +76,8 @@ func (j *jsIndenter) line(code []token) (level, above int) {
 	}
 	bodyFollows := last == "else" || last == ")" && isAny(first, "if", "else", "for", "while")
 	isIncrement := len(code) > 1 && last == "+" && code[len(code)-2].code == "+"
-	j.continues = len(j.frames) <= depth && !isLabel && !isIncrement && (bodyFollows || isAny(last, "=", ">", "+", "&", "|", "?", ":"))
+	j.continues = len(j.frames) <= depth && !isLabel && !isIncrement &&
+		(bodyFollows || isAny(last, "=", ">", "+", "&", "|", "?", ":"))
 	return level, above
 }
 

@@ -36,7 +36,8 @@ func (f *formatter) sql(r diag.Range, statements []sqlx.Template, blocks []sqlx.
 		b, isBlock := blockAt[[2]int{at.Start, at.End}]
 		switch text := at.Text(); {
 		case t.Unclosed:
-			f.problems = append(f.problems, diag.New(r.File.Range(at.Start, at.Start+1), "this string, name or comment is never closed"))
+			f.problems = append(f.problems,
+				diag.New(r.File.Range(at.Start, at.Start+1), "this string, name or comment is never closed"))
 			return ""
 		case t.Kind == sqltext.Space:
 			l.space(text)
@@ -79,7 +80,8 @@ func leadingClause(hole string) string {
 func spaceOperators(tokens []token) {
 	for start := 0; start < len(tokens); start++ {
 		operator, end := "", start
-		for ; end < len(tokens) && isAny(tokens[end].code, "=", "<", ">", "!", "|") && (end == start || !tokens[end].spaced); end++ {
+		for ; end < len(tokens) && isAny(tokens[end].code, "=", "<", ">", "!", "|") &&
+			(end == start || !tokens[end].spaced); end++ {
 			operator += tokens[end].code
 			if len(operator) > 2 {
 				operator = "..."
@@ -168,7 +170,8 @@ func (s *sqlIndenter) token(code []token, i, level int) int {
 		s.frames = append(s.frames, frame{opener: word, level: level})
 	case s.closes(word):
 		return s.pop(level)
-	case word == "BEGIN" && s.inScript() && (atStart || i == 0) && !isAny(next, "TRANSACTION", "TRAN", ";"), atStart && isAny(word, "LOOP", "REPEAT"):
+	case word == "BEGIN" && s.inScript() && (atStart || i == 0) && !isAny(next, "TRANSACTION", "TRAN", ";"), atStart &&
+		isAny(word, "LOOP", "REPEAT"):
 		s.frames, s.atStart = append(s.frames, frame{opener: "BEGIN", level: level}), true
 	case atStart && isAny(word, "IF", "WHILE", "FOR"):
 		s.frames = append(s.frames, frame{opener: "BEGIN", level: level})

@@ -7,7 +7,8 @@ import (
 	"tidemark/internal/diag"
 )
 
-// KindArchive is the kind of an entry of archives in tidemark.yaml. Dataform has no such action, so no Graph of a project holds one.
+// KindArchive is the kind of an entry of archives in tidemark.yaml.
+// Dataform has no such action, so no Graph of a project holds one.
 const KindArchive Kind = "archive"
 
 // Archive is a table that keeps every row that its sources have had.

@@ -80,7 +80,8 @@ func TestSelect(t *testing.T) {
 }
 
 func TestCycles(t *testing.T) {
-	g := build("view d.top d.a", "view d.a d.b", "view d.b d.c d.a", "view d.c d.a", "view d.self d.self", "view d.fine d.top")
+	g := build("view d.top d.a", "view d.a d.b", "view d.b d.c d.a", "view d.c d.a", "view d.self d.self",
+		"view d.fine d.top")
 	var got []string
 	for _, cycle := range g.Cycles() {
 		got = append(got, names(cycle))

@@ -26,7 +26,10 @@ func TestParse(t *testing.T) {
 		{"json", diag.BOM + "{\"b\": [1, true, null],\r\n\t\"a\": \"蜜\", \"b\": {}}", `{"b":{},"a":"蜜"}`},
 		{"json", "{\n \"a\": 1,\n}", "json:3:1: invalid JSON"},
 		{"json", strings.Repeat("[", 99) + strings.Repeat("]", 99), "json:1:65: values nest more than 64 deep"},
-		{"yaml", "a: [010, 1e3, 0x1f, 1_000, yes, ~, '7', !!str 8, 3.0.1]", `{"a":[10,1000,31,"1_000","yes",null,"7","8","3.0.1"]}`},
+		{
+			"yaml", "a: [010, 1e3, 0x1f, 1_000, yes, ~, '7', !!str 8, 3.0.1]",
+			`{"a":[10,1000,31,"1_000","yes",null,"7","8","3.0.1"]}`,
+		},
 		{"yaml", "a: 2024-01-02\nb: '2024-01-02'", `{"a":"2024-01-02T00:00:00.000Z","b":"2024-01-02"}`},
 		{"yaml", diag.BOM + "---\r\n鍵: |\r\n  x\r\n  y\r\n", `{"鍵":"x\ny\n"}`},
 		{"yaml", "a: &a {x: 1, y: 1}\nb:\n  y: 2\n  <<: *a", `{"a":{"x":1,"y":1},"b":{"y":2,"x":1}}`},
@@ -56,7 +59,8 @@ func TestFieldsKnowTheirPlace(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := v.Field("外").Field("鍵")
-		if got, want := fmt.Sprint(f.AtKey(), " ", f.At(), " ", f.At().Text()), format+":2:4 "+format+":2:9 12"; got != want {
+		got, want := fmt.Sprint(f.AtKey(), " ", f.At(), " ", f.At().Text()), format+":2:4 "+format+":2:9 12"
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

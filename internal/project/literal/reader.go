@@ -62,7 +62,8 @@ func (r *Reader) OneOf(f Field, choices ...string) string {
 			return choice
 		}
 	}
-	r.Errorf(f.At(), "%s must be one of %s, not %q", f.Key, strings.Join(choices, ", "), f.Text).Suggest(f.Text, choices)
+	r.Errorf(f.At(), "%s must be one of %s, not %q", f.Key, strings.Join(choices, ", "), f.Text).
+		Suggest(f.Text, choices)
 	return ""
 }
 

@@ -109,7 +109,8 @@ func (t *Trail) find(key string, code diag.Range) (diag.Range, bool) {
 		}
 		i += from
 		from = i + len(key)
-		if i > 0 && strings.ContainsRune("{, \t\n\"'", rune(text[i-1])) && strings.HasPrefix(strings.TrimLeft(text[from:], `"' `), ":") {
+		if i > 0 && strings.ContainsRune("{, \t\n\"'", rune(text[i-1])) &&
+			strings.HasPrefix(strings.TrimLeft(text[from:], `"' `), ":") {
 			return code.File.Range(start+i, start+from), true
 		}
 	}

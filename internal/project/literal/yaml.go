@@ -50,7 +50,8 @@ func ParseYAML(f *diag.File) (Value, error) {
 			continue
 		}
 		if v.Kind != Undefined {
-			return Value{}, diag.New(p.at(document.Body.GetToken()), "invalid YAML: the file holds more than one document")
+			return Value{},
+				diag.New(p.at(document.Body.GetToken()), "invalid YAML: the file holds more than one document")
 		}
 		v = p.value(document.Body, 0)
 	}
@@ -185,7 +186,9 @@ func readPlain(v *Value, text string) {
 	} else if n, err := strconv.ParseInt(text, 0, 64); err == nil {
 		v.Kind, v.Text, v.Number = Number, "", float64(n)
 	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"} {
+	for _, layout := range []string{
+		time.DateOnly, time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
+	} {
 		if t, err := time.Parse(layout, text); err == nil {
 			v.Text = t.UTC().Format("2006-01-02T15:04:05.000Z")
 		}

@@ -32,7 +32,8 @@ func ReadColumns(path string) (schema.Schema, error) {
 	}
 	const form = `a schema file is a JSON list such as [{"name": "id", "type": "INT64"}].`
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, diag.New(diag.NewFile(path, text).Range(int(e.Offset)-1, int(e.Offset)), "the schema is not valid JSON: %v", e).Note("fix", form)
+		return nil, diag.New(diag.NewFile(path, text).Range(int(e.Offset)-1, int(e.Offset)),
+			"the schema is not valid JSON: %v", e).Note("fix", form)
 	}
 	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); misshapen || err == nil && len(table.Fields) == 0 {
 		return nil, diag.New(diag.Range{}, "%s is not a list of columns", path).Note("fix", form)

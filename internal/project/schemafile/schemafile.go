@@ -44,7 +44,9 @@ func (t Tables) Format() (string, error) {
 	d := document{Version: version, Tables: []entry{}}
 	for _, name := range slices.SortedFunc(maps.Keys(t), catalog.Name.Compare) {
 		table := t[name]
-		d.Tables = append(d.Tables, entry{name.String(), table.Kind, table.Partitioning, table.RequirePartitionFilter, table.Query, table.Schema})
+		d.Tables = append(d.Tables, entry{
+			name.String(), table.Kind, table.Partitioning, table.RequirePartitionFilter, table.Query, table.Schema,
+		})
 	}
 	text, err := json.MarshalIndent(d, "", "  ")
 	return string(text) + "\n", err
@@ -84,11 +86,13 @@ func parse(text string) (Tables, error) {
 		}
 		if p := e.Partitioning; p != nil && p.Column != partition.IngestionTime {
 			if i := e.Schema.Index(p.Column); i < 0 || e.Schema[i].Type.Kind != p.Kind {
-				return nil, fmt.Errorf("%s is partitioned by %s, but has no such column of type %s", name, p.Column, p.Kind)
+				return nil, fmt.Errorf("%s is partitioned by %s, but has no such column of type %s",
+					name, p.Column, p.Kind)
 			}
 		}
 		tables[name] = &catalog.Table{
-			Name: name, Kind: e.Kind, Schema: e.Schema, Query: e.Query, Partitioning: e.Partitioning, RequirePartitionFilter: e.RequirePartitionFilter,
+			Name: name, Kind: e.Kind, Schema: e.Schema, Query: e.Query, Partitioning: e.Partitioning,
+			RequirePartitionFilter: e.RequirePartitionFilter,
 		}
 	}
 	return tables, nil

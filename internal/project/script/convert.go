@@ -41,7 +41,10 @@ func (r *Runtime) toLiteral(v goja.Value, at diag.Range, trail literal.Trail, de
 		keys, inside := object.Keys(), new(trail)
 		out.Kind, out.Fields = literal.Object, make([]literal.Field, len(keys))
 		for i, key := range keys {
-			out.Fields[i] = literal.Field{Key: key, KeyRange: at, Value: r.toLiteral(object.Get(key), at, literal.Trail{Key: key, Parent: inside}, depth+1)}
+			out.Fields[i] = literal.Field{
+				Key: key, KeyRange: at,
+				Value: r.toLiteral(object.Get(key), at, literal.Trail{Key: key, Parent: inside}, depth+1),
+			}
 		}
 	}
 	return out
@@ -67,7 +70,8 @@ func (r *Runtime) FromLiteral(v literal.Value) goja.Value {
 	case literal.Object:
 		object := r.NewObject()
 		for _, f := range v.Fields {
-			r.check(object.DefineDataProperty(f.Key, r.FromLiteral(f.Value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+			r.check(object.DefineDataProperty(f.Key, r.FromLiteral(f.Value), goja.FLAG_TRUE, goja.FLAG_TRUE,
+				goja.FLAG_TRUE))
 		}
 		return object
 	default:

@@ -33,7 +33,8 @@ func (r *Runtime) pathModule() *goja.Object {
 		"extname":    r.ToValue(extname),
 		"resolve":    r.ToValue(resolve),
 		"join": r.ToValue(func(parts ...string) string {
-			return normalize(strings.Join(strings.FieldsFunc(strings.Join(parts, "\x00"), func(c rune) bool { return c == 0 }), "/"))
+			return normalize(strings.Join(
+				strings.FieldsFunc(strings.Join(parts, "\x00"), func(c rune) bool { return c == 0 }), "/"))
 		}),
 		"relative": r.ToValue(func(from, to string) string {
 			relative, _ := filepath.Rel(resolve(from), resolve(to)) // It cannot fail: both are absolute.

@@ -45,7 +45,8 @@ func Compile(path string, body diag.Text) (*Program, error) {
 	} else if e, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
 		return nil, diag.New(p.word(e.Offset), "SyntaxError: %s", e.Message)
 	} else if e, ok := errors.AsType[*jsvm.DepthError](err); ok {
-		return nil, diag.New(p.word(e.Offset), "%v", e).Note("fix", "split the expression, or join the items of an array.")
+		return nil, diag.New(p.word(e.Offset), "%v", e).
+			Note("fix", "split the expression, or join the items of an array.")
 	} else if err != nil {
 		return nil, diag.New(p.word(0), "%v", err)
 	}

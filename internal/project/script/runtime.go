@@ -183,7 +183,9 @@ func (r *Runtime) run(p *Program, module *goja.Object) goja.Value {
 	defer func(outer string) { r.loading = outer }(r.loading)
 	r.programs[p.path], r.loading = p, p.path
 	folder, exports := path.Dir(p.path), module.Get("exports")
-	require := r.ToValue(func(call goja.FunctionCall) goja.Value { return r.require(folder, call.Argument(0).String()) })
+	require := r.ToValue(func(call goja.FunctionCall) goja.Value {
+		return r.require(folder, call.Argument(0).String())
+	})
 	wrapper, _ := goja.AssertFunction(jsvm.Must(r.RunProgram(p.compiled)))
 	return r.Call(jsvm.Must(wrapper(exports, exports, require, module,
 		r.ToValue(path.Join(r.dir.Path, p.path)), r.ToValue(path.Join(r.dir.Path, folder)))))

@@ -83,14 +83,16 @@ func TestFormula(t *testing.T) {
 
 func TestRuntime(t *testing.T) {
 	for code, want := range map[string]string{
-		`(p => [p.join("a", "", "../..", "b/"), p.dirname("a/b/"), p.extname(".a"), p.parse("/a/b.c").name, p.relative("/a/b", "/a/c")])(require("path"))`: `["../b/","a","","b","../c"]`,
+		`(p => [p.join("a", "", "../..", "b/"), p.dirname("a/b/"), p.extname(".a"), ` +
+			`p.parse("/a/b.c").name, p.relative("/a/b", "/a/c")])(require("path"))`: `["../b/","a","","b","../c"]`,
 		`[process.env.HOME, undeclared = 1, global.undeclared]`: `[null,1,1]`,
 		`new Intl.NumberFormat()`:                               "a.js:1:18: Intl.NumberFormat is not supported",
-		`(1234).toLocaleString()`:                               "a.js:1:16: Number.prototype.toLocaleString is not supported",
-		`1) } }) + (function () { return () => { (1`:            "closes a brace that it did not open",
-		`(o => o.self = o)({})`:                                 "this object contains itself",
-		`(() => { throw {toString() { throw 1 }} })()`:          "an exception was thrown",
-		"1\n//# sourceMappingURL=/etc/hostname\n":               "1",
+		`(1234).toLocaleString()`: "a.js:1:16: Number.prototype.toLocaleString is " +
+			"not supported",
+		`1) } }) + (function () { return () => { (1`:   "closes a brace that it did not open",
+		`(o => o.self = o)({})`:                        "this object contains itself",
+		`(() => { throw {toString() { throw 1 }} })()`: "an exception was thrown",
+		"1\n//# sourceMappingURL=/etc/hostname\n":      "1",
 	} {
 		if got := evaluate(t, code); !strings.Contains(got, want) {
 			t.Errorf("%s gives %s, want %s", code, got, want)

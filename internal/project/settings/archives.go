@@ -22,7 +22,10 @@ const (
 func readArchives(r *literal.Reader, f literal.Field) (actions []*graph.Action) {
 	for _, entry := range r.Object(f) {
 		target := readTableName(r, entry.Key, entry.AtKey())
-		actions = append(actions, &graph.Action{Kind: graph.KindArchive, Target: target, Canonical: target, Range: entry.AtKey(), Archive: readArchive(r, entry)})
+		actions = append(actions, &graph.Action{
+			Kind: graph.KindArchive, Target: target, Canonical: target, Range: entry.AtKey(),
+			Archive: readArchive(r, entry),
+		})
 	}
 	return actions
 }
@@ -36,7 +39,9 @@ func readArchive(r *literal.Reader, entry literal.Field) *graph.Archive {
 		case "jobs":
 			readJobs(r, f, a)
 		case "from":
-			a.Sources = readSources(r, f, func(name string, at diag.Range) graph.Target { return readTableName(r, name, at) })
+			a.Sources = readSources(r, f, func(name string, at diag.Range) graph.Target {
+				return readTableName(r, name, at)
+			})
 		case "timeColumn":
 			a.TimeColumn = r.String(f)
 		case "key":
@@ -72,11 +77,14 @@ func completeArchive(r *literal.Reader, entry literal.Field, given map[string]li
 	if a.Region != "" {
 		for _, key := range []string{"from", "timeColumn", "key", "unfinished", "retention"} {
 			if f, ok := given[key]; ok {
-				r.Errorf(f.AtKey(), "an archive of jobs takes no %s", key).Note("why", "That is known for INFORMATION_SCHEMA.JOBS_BY_PROJECT.")
+				r.Errorf(f.AtKey(), "an archive of jobs takes no %s", key).
+					Note("why", "That is known for INFORMATION_SCHEMA.JOBS_BY_PROJECT.")
 			}
 		}
 		// The id of a job that BigQuery has forgotten can be used again.
-		a.TimeColumn, a.Key, a.Retention = "creation_time", []string{"project_id", "job_id", "creation_time"}, jobRetention
+		a.TimeColumn = "creation_time"
+		a.Key = []string{"project_id", "job_id", "creation_time"}
+		a.Retention = jobRetention
 		a.Unfinished = diag.Plain("state != 'DONE'")
 		if _, chosen := given["clusterBy"]; !chosen {
 			a.ClusterBy = []string{"project_id"}
@@ -84,11 +92,14 @@ func completeArchive(r *literal.Reader, entry literal.Field, given map[string]li
 	}
 	switch {
 	case len(a.Sources) == 0:
-		r.Errorf(entry.AtKey(), "the archive %s has no source", entry.Key).Note("fix", "give it jobs: {projects: [PROJECT], region: us}, or from: [DATASET.TABLE].")
+		r.Errorf(entry.AtKey(), "the archive %s has no source", entry.Key).
+			Note("fix", "give it jobs: {projects: [PROJECT], region: us}, or from: [DATASET.TABLE].")
 	case a.TimeColumn == "":
-		r.Errorf(entry.AtKey(), "the archive %s needs a timeColumn", entry.Key).Note("fix", "name the column that dates a row and never changes, such as created_at.")
+		r.Errorf(entry.AtKey(), "the archive %s needs a timeColumn", entry.Key).
+			Note("fix", "name the column that dates a row and never changes, such as created_at.")
 	case len(a.Key) == 0:
-		r.Errorf(entry.AtKey(), "the archive %s needs a key", entry.Key).Note("fix", "list the columns that tell one row from all others, in all its sources.")
+		r.Errorf(entry.AtKey(), "the archive %s needs a key", entry.Key).
+			Note("fix", "list the columns that tell one row from all others, in all its sources.")
 	case a.Columns != nil && a.Except != nil:
 		r.Errorf(given["except"].AtKey(), "an archive takes columns or except, not both")
 	}
@@ -110,7 +121,8 @@ func readJobs(r *literal.Reader, jobs literal.Field, a *graph.Archive) {
 		}
 	}
 	if jobs.Kind == literal.Object && (a.Region == "" || projects.Kind == literal.Undefined) {
-		r.Errorf(jobs.AtKey(), "jobs needs projects and a region").Note("fix", "write jobs: {projects: [PROJECT], region: us}.")
+		r.Errorf(jobs.AtKey(), "jobs needs projects and a region").
+			Note("fix", "write jobs: {projects: [PROJECT], region: us}.")
 	}
 	a.Sources = readSources(r, projects, func(project string, at diag.Range) graph.Target {
 		if project == "" {
@@ -120,7 +132,9 @@ func readJobs(r *literal.Reader, jobs literal.Field, a *graph.Archive) {
 	})
 }
 
-func readSources(r *literal.Reader, f literal.Field, target func(string, diag.Range) graph.Target) (sources []graph.Source) {
+func readSources(
+	r *literal.Reader, f literal.Field, target func(string, diag.Range) graph.Target,
+) (sources []graph.Source) {
 	items := []literal.Field{f}
 	if f.Kind != literal.String {
 		items = r.List(f)

@@ -36,7 +36,8 @@ func ReadDataform(dir *source.Dir) (Dataform, diag.List) {
 	case legacy:
 		s.readFile(&r, dir, LegacyFile)
 	default:
-		r.Errorf(diag.Range{}, "%s is not a Dataform project: it has neither %s nor %s", dir.Path, WorkflowFile, LegacyFile).
+		r.Errorf(diag.Range{}, "%s is not a Dataform project: it has neither %s nor %s",
+			dir.Path, WorkflowFile, LegacyFile).
 			Note("fix", "name the project's folder, or start one with `tidemark init`.")
 	}
 	return s, r.Problems
@@ -73,9 +74,11 @@ func (s *Dataform) readFile(r *literal.Reader, dir *source.Dir, name string) {
 			r.Warnf(f.AtKey(), "the setting %s is retired, and is ignored", f.Key)
 		case f.IsEmpty():
 		case other >= 0 && here[other] != "":
-			r.Errorf(f.AtKey(), "%s has no key %q", name, f.Key).Note("fix", "in this file it is called %q.", here[other])
+			r.Errorf(f.AtKey(), "%s has no key %q", name, f.Key).
+				Note("fix", "in this file it is called %q.", here[other])
 		default:
-			r.Unknown(f, name, append(slices.DeleteFunc(slices.Clone(here), func(k string) bool { return k == "" }), "dataformCoreVersion"))
+			r.Unknown(f, name, append(slices.DeleteFunc(slices.Clone(here), func(k string) bool { return k == "" }),
+				"dataformCoreVersion"))
 		}
 	}
 }

@@ -51,7 +51,8 @@ func readDistance(r *literal.Reader, f literal.Field) Distance {
 	}
 	d, ok := parseDuration(f.Text)
 	if !ok && f.Kind != literal.Undefined {
-		r.Errorf(f.At(), "%s must be days or hours, such as 3d or 12h, or a whole number for partitions of integers", f.Key)
+		r.Errorf(f.At(), "%s must be days or hours, such as 3d or 12h, or a whole number for partitions of integers",
+			f.Key)
 	}
 	return Distance{Time: d}
 }

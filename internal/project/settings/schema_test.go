@@ -68,14 +68,15 @@ func TestSchemaAndReferenceHaveTheReadersKeys(t *testing.T) {
 	root.Definitions[""] = root
 	reference := golden.Read(t, repository+"docs/settings.md")
 	for name, keys := range map[string][]string{
-		"": topKeys, "table": tableKeys, "source": sourceKeys, "archive": archiveKeys, "jobs": jobsKeys, "check": checkKeys,
+		"": topKeys, "table": tableKeys, "source": sourceKeys, "archive": archiveKeys, "jobs": jobsKeys,
+		"check": checkKeys,
 	} {
 		properties := root.Definitions[name].Properties
 		if diff := cmp.Diff(slices.Sorted(slices.Values(keys)), slices.Sorted(maps.Keys(properties))); diff != "" {
 			t.Errorf("keys of %q (-reader +schema):\n%s", name, diff)
 		}
 		for key, property := range properties {
-			for _, word := range append(property.Enum, key) {
+			for _, word := range append(node.Enum, key) {
 				if !regexp.MustCompile("[`.]" + word + "`").MatchString(reference) {
 					t.Errorf("docs/settings.md does not explain `%s`", word)
 				}
@@ -84,16 +85,17 @@ func TestSchemaAndReferenceHaveTheReadersKeys(t *testing.T) {
 	}
 
 	// The reader's refusal lists its choices.
-	for text, property := range map[string]schemaNode{
+	property := func(of, name string) schemaNode { return root.Definitions[of].Properties[name] }
+	for text, node := range map[string]schemaNode{
 		"warehouse: x":                                                 root.Properties["warehouse"],
-		"tables: {t: {strategy: x}}":                                   root.Definitions["table"].Properties["strategy"],
-		"tables: {t: {strategy: window, history: x}}":                  root.Definitions["table"].Properties["history"],
-		"tables: {t: {strategy: window, onModelChange: x}}":            root.Definitions["table"].Properties["onModelChange"],
-		"tables: {t: {strategy: window, sources: {s: {onChange: x}}}}": root.Definitions["source"].Properties["onChange"],
+		"tables: {t: {strategy: x}}":                                   property("table", "strategy"),
+		"tables: {t: {strategy: window, history: x}}":                  property("table", "history"),
+		"tables: {t: {strategy: window, onModelChange: x}}":            property("table", "onModelChange"),
+		"tables: {t: {strategy: window, sources: {s: {onChange: x}}}}": property("source", "onChange"),
 	} {
 		_, err := LoadTidemark(folder(t, map[string]string{TidemarkFile: text}))
-		if err == nil || !strings.Contains(err.Error(), "one of "+strings.Join(property.Enum, ", ")+", not") {
-			t.Errorf("%s: the schema has %v, and the reader says: %v", text, property.Enum, err)
+		if err == nil || !strings.Contains(err.Error(), "one of "+strings.Join(node.Enum, ", ")+", not") {
+			t.Errorf("%s: the schema has %v, and the reader says: %v", text, node.Enum, err)
 		}
 	}
 }
@@ -116,11 +118,13 @@ tables:
 archives:
   ops.jobs: {jobs: {projects: [web, data], region: us}, columns: [query]}
   ops.audit:
-    {from: [logs.a, logs.b], timeColumn: at, key: [id], lookback: 7d, retention: 30d, unfinished: NOT done, clusterBy: [id], except: [secret]}
+    {from: [logs.a, logs.b], timeColumn: at, key: [id], lookback: 7d, retention: 30d,
+      unfinished: NOT done, clusterBy: [id], except: [secret]}
 check: {ignore: {null-key: [definitions]}}
 `
 
-// Each value in turn is left out, or replaced by one of every kind. What the schema accepts the reader must, and the reverse.
+// Each value in turn is left out, or replaced by one of every kind.
+// What the schema accepts the reader must, and the reverse.
 func TestSchemaAndReaderAgree(t *testing.T) {
 	j := newJudge(t)
 	var document map[string]any

@@ -86,7 +86,9 @@ func (s *Dataform) ProjectConfig() (set, defaults []literal.Field) {
 		default:
 			f.Kind, isSet = literal.Object, len(s.Vars) > 0
 			for _, v := range s.Vars {
-				f.Fields = append(f.Fields, literal.Field{Key: v.Name, Value: literal.Value{Kind: literal.String, Text: v.Value}})
+				f.Fields = append(f.Fields, literal.Field{
+					Key: v.Name, Value: literal.Value{Kind: literal.String, Text: v.Value},
+				})
 			}
 		}
 		if isSet {

@@ -27,11 +27,24 @@ func TestReadDataform(t *testing.T) {
 		files map[string]string
 		want  string
 	}{
-		{map[string]string{WorkflowFile: "defaultProject: p\ndefaultDataset: d\nvars: {a: x, b: y}"}, "p flag [{a x} {b 2} {c 3}]"},
-		{map[string]string{LegacyFile: `{"defaultDatabase": "p", "defaultSchema": "d", "vars": {"a": "x", "b": "y"}}`}, "p flag [{a x} {b 2} {c 3}]"},
-		{map[string]string{LegacyFile: `{"warehouse": "snowflake"}`}, `dataform.json:1:15: the warehouse "snowflake" is not supported`},
+		{
+			map[string]string{WorkflowFile: "defaultProject: p\ndefaultDataset: d\nvars: {a: x, b: y}"},
+			"p flag [{a x} {b 2} {c 3}]",
+		},
+		{
+			map[string]string{
+				LegacyFile: `{"defaultDatabase": "p", "defaultSchema": "d", "vars": {"a": "x", "b": "y"}}`,
+			}, "p flag [{a x} {b 2} {c 3}]",
+		},
+		{
+			map[string]string{LegacyFile: `{"warehouse": "snowflake"}`},
+			`dataform.json:1:15: the warehouse "snowflake" is not supported`,
+		},
 		{map[string]string{LegacyFile: `[]`}, "dataform.json must be an object, not a list"},
-		{map[string]string{WorkflowFile: "vars:\n\ta: x"}, "workflow_settings.yaml:2:1: invalid YAML: this line is indented with a tab"},
+		{
+			map[string]string{WorkflowFile: "vars:\n\ta: x"},
+			"workflow_settings.yaml:2:1: invalid YAML: this line is indented with a tab",
+		},
 		{map[string]string{WorkflowFile: ""}, "workflow_settings.yaml is empty"},
 		{map[string]string{WorkflowFile: "", LegacyFile: ""}, "the project has both"},
 		{nil, "is not a Dataform project"},
@@ -54,8 +67,11 @@ func TestReadDataform(t *testing.T) {
 }
 
 func TestLoadTidemark(t *testing.T) {
-	for text, want := range map[string]string{"": "", "# nothing yet\n": "", diag.BOM + "warehouse: BigQuery\r\n": "bigquery"} {
-		if got, err := LoadTidemark(folder(t, map[string]string{TidemarkFile: text})); err != nil || got.Warehouse != want {
+	for text, want := range map[string]string{
+		"": "", "# nothing yet\n": "", diag.BOM + "warehouse: BigQuery\r\n": "bigquery",
+	} {
+		got, err := LoadTidemark(folder(t, map[string]string{TidemarkFile: text}))
+		if err != nil || got.Warehouse != want {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
 	}

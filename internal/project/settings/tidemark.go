@@ -44,9 +44,11 @@ var (
 	tableKeys   = append([]string{"keyFixesPartition", "strategy"}, windowKeys...)
 	windowKeys  = []string{"batch", "history", "onModelChange", "auditColumns", "sources"}
 	sourceKeys  = []string{"column", "before", "after", "onChange", "lookback"}
-	archiveKeys = []string{"jobs", "from", "timeColumn", "key", "lookback", "retention", "unfinished", "clusterBy", "columns", "except"}
-	jobsKeys    = []string{"projects", "region"}
-	checkKeys   = []string{"ignore"}
+	archiveKeys = []string{
+		"jobs", "from", "timeColumn", "key", "lookback", "retention", "unfinished", "clusterBy", "columns", "except",
+	}
+	jobsKeys  = []string{"projects", "region"}
+	checkKeys = []string{"ignore"}
 )
 
 var datasetName = regexp.MustCompile(`^\w+$`)
@@ -65,12 +67,14 @@ func ReadTidemark(dir *source.Dir) (Tidemark, diag.List) {
 		case "stateDataset":
 			t.StateDataset = r.String(f)
 			if f.Kind == literal.String && !datasetName.MatchString(t.StateDataset) {
-				r.Errorf(f.At(), "stateDataset must be a dataset's name, of letters, digits and underscores, not %q", t.StateDataset)
+				r.Errorf(f.At(), "stateDataset must be a dataset's name, of letters, digits and underscores, not %q",
+					t.StateDataset)
 			}
 		case "timeZone":
 			var err error
 			if t.TimeZone, err = civil.ParseZone(r.String(f)); err != nil && f.Kind == literal.String {
-				r.Errorf(f.At(), "there is no time zone %q", f.Text).Note("fix", "write one such as Asia/Tokyo, or +09:00.")
+				r.Errorf(f.At(), "there is no time zone %q", f.Text).
+					Note("fix", "write one such as Asia/Tokyo, or +09:00.")
 			}
 		case "tables":
 			t.Tables = readTables(&r, f)
@@ -87,7 +91,8 @@ func readTables(r *literal.Reader, f literal.Field) (tables []Table) {
 	for _, entry := range r.Object(f) {
 		r.Object(entry, tableKeys...)
 		tables = append(tables, Table{
-			Name: entry.Key, At: entry.AtKey(), KeyFixesPartition: r.Bool(entry.Field("keyFixesPartition")), Window: readWindow(r, entry),
+			Name: entry.Key, At: entry.AtKey(), KeyFixesPartition: r.Bool(entry.Field("keyFixesPartition")),
+			Window: readWindow(r, entry),
 		})
 	}
 	return tables

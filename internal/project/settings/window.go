@@ -66,11 +66,14 @@ func readSource(r *literal.Reader, f literal.Field) Source {
 	switch {
 	case len(r.Problems) > problems:
 	case s.Column == "" && (f.Field("before").Kind != literal.Undefined || f.Field("after").Kind != literal.Undefined):
-		r.Errorf(s.At, "before and after need the column that they are about").Note("fix", "add column, with the partition column of %s.", s.Name)
+		r.Errorf(s.At, "before and after need the column that they are about").
+			Note("fix", "add column, with the partition column of %s.", s.Name)
 	case lookback.Kind != literal.Undefined && s.Lookback == 0:
-		r.Errorf(lookback.At(), "a lookback of no time would recompute nothing").Note("fix", "write one such as 7d, or onChange: ignore.")
+		r.Errorf(lookback.At(), "a lookback of no time would recompute nothing").
+			Note("fix", "write one such as 7d, or onChange: ignore.")
 	case s.Ignore && s.Lookback > 0:
-		r.Errorf(s.At, "%s has both lookback and onChange: ignore", s.Name).Note("fix", "keep one: with lookback, older changes are ignored anyway.")
+		r.Errorf(s.At, "%s has both lookback and onChange: ignore", s.Name).
+			Note("fix", "keep one: with lookback, older changes are ignored anyway.")
 	}
 	return s
 }

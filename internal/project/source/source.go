@@ -68,8 +68,9 @@ func (d *Dir) Read(name string) (*diag.File, error) {
 	if i := firstInvalid(text); i >= 0 {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.warnings = append(d.warnings, diag.Warn(file.Range(i, i+1), "this file is not in UTF-8, so some characters are lost").
-			Note("fix", "save it as UTF-8."))
+		d.warnings = append(d.warnings,
+			diag.Warn(file.Range(i, i+1), "this file is not in UTF-8, so some characters are lost").
+				Note("fix", "save it as UTF-8."))
 	}
 	return file, nil
 }

@@ -79,7 +79,8 @@ func Opaque(code diag.Range) ([]diag.Range, diag.List) {
 var beforeExpression = []string{"return", "typeof", "case", "in", "of", "else", "void", "throw", "yield"}
 
 func isWordByte(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= utf8.RuneSelf
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$' ||
+		c >= utf8.RuneSelf
 }
 
 // quotedEnd returns the offset after the string or regular expression at the current position.

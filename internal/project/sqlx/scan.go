@@ -194,7 +194,8 @@ func (s *scanner) body(b *Block) {
 	}
 	d := diag.New(b.Head, "this %s block is never closed", b.Kind)
 	if b.Statements != nil && strings.Contains(b.Body.Text(), "}") {
-		d.Note("why", "a } does not count in a comment or a string. To SQLX, # starts no comment,\nso an apostrophe after one opens a string.")
+		d.Note("why", "a } does not count in a comment or a string. To SQLX, # starts no comment,\n"+
+			"so an apostrophe after one opens a string.")
 	}
 	s.fail(d)
 }

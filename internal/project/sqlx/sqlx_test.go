@@ -17,7 +17,8 @@ func outline(text string) string {
 	join := func(statements []Template) string {
 		var parts []string
 		for _, t := range statements {
-			parts = append(parts, t.Fill(func(i int) diag.Text { return diag.Plain("⟦" + t.Holes[i].Code().Text() + "⟧") }).String())
+			parts = append(parts,
+				t.Fill(func(i int) diag.Text { return diag.Plain("⟦" + t.Holes[i].Code().Text() + "⟧") }).String())
 		}
 		return strings.Join(parts, "¦")
 	}
@@ -40,11 +41,20 @@ var scanCases = []struct{ name, text, want string }{
 	{"inert openers", "'js {' /* js { */ -- js {", "'js {' /* js { */ -- js {"},
 	{"input labels", "input \"a-1\",\n \"b\" {x} input \"a.b\" {y}", ` input "a.b" {y}<inputa-1.b>x`},
 	{"SQL block ends at the first brace", "pre_operations {{ '}' -- }\n} }", " }<pre_operations>{ '}' -- }\n"},
-	{"holes in strings", `'${a}' "${b}" '''${c}''' """${d}""" ` + "`${e}`", `'⟦a⟧' "⟦b⟧" '''⟦c⟧''' """⟦d⟧""" ` + "`⟦e⟧`"},
+	{
+		"holes in strings", `'${a}' "${b}" '''${c}''' """${d}""" ` + "`${e}`",
+		`'⟦a⟧' "⟦b⟧" '''⟦c⟧''' """⟦d⟧""" ` + "`⟦e⟧`",
+	},
 	{"holes in comments", "-- ${a}\n/* ${b} */ # ${c}", "-- ${a}\n/* ${b} */ # ⟦c⟧"},
 	{"backslashes in SQL", `r'\d\\' \${a} 'it\'s -- ${b}'`, `r'\d\\' \⟦a⟧ 'it\'s -- ⟦b⟧'`},
-	{"backslashes in comments", "-- \\d \\x41 \\u{1F41D} \\users \\1 \\\nnext\n/* \\\\ */", "-- d A 🐝 \\users \\1 next\n/* \\ */"},
-	{"braces in JavaScript", "${ {a: '}\\n'}.a + `}${\"}\"}\\`` /* } */ + /[}/]/.source // }\n}!", "⟦ {a: '}\\n'}.a + `}${\"}\"}\\`` /* } */ + /[}/]/.source // }\n⟧!"},
+	{
+		"backslashes in comments", "-- \\d \\x41 \\u{1F41D} \\users \\1 \\\nnext\n/* \\\\ */",
+		"-- d A 🐝 \\users \\1 next\n/* \\ */",
+	},
+	{
+		"braces in JavaScript", "${ {a: '}\\n'}.a + `}${\"}\"}\\`` /* } */ + /[}/]/.source // }\n}!",
+		"⟦ {a: '}\\n'}.a + `}${\"}\"}\\`` /* } */ + /[}/]/.source // }\n⟧!",
+	},
 	{"division", "${a / 2} ${(b) / 2} ${c++ / 2} ${d / 2}", "⟦a / 2⟧ ⟦(b) / 2⟧ ⟦c++ / 2⟧ ⟦d / 2⟧"},
 	{"separators", "a --- \nb\n---\n---", "a¦\nb\n¦\n¦"},
 	{"not separators", "----\n--- a\n-- b ---\n'\n---\n'", "----\n--- a\n-- b ---\n'\n---\n'"},

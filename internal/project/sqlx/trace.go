@@ -49,7 +49,8 @@ func (t *Tracer) trace(value string, at diag.Range, lookElsewhere bool) diag.Tex
 	literal, gaps := best(value, 1, t.literals[first:last])
 	if literal == nil && lookElsewhere && len(value) >= convincing {
 		// What follows a call comes first: it is probably the call's argument.
-		literal, gaps = best(value, convincing, t.literals[last:min(last+nearby, len(t.literals))], t.literals[max(first-nearby, 0):first])
+		literal, gaps = best(value, convincing, t.literals[last:min(last+nearby, len(t.literals))],
+			t.literals[max(first-nearby, 0):first])
 	}
 	if literal == nil {
 		return diag.Generated(value, at)
@@ -86,7 +87,9 @@ func (t Template) match(value string) (gaps []string, ok bool) {
 		return nil, ok && rest == ""
 	}
 	// Without white space it is a name such as `${a}_${b}`, which matches too much.
-	if !slices.ContainsFunc(t.Pieces, func(p diag.Text) bool { return strings.ContainsFunc(p.String(), unicode.IsSpace) }) {
+	if !slices.ContainsFunc(t.Pieces, func(p diag.Text) bool {
+		return strings.ContainsFunc(p.String(), unicode.IsSpace)
+	}) {
 		return nil, false
 	}
 	if rest, ok = strings.CutSuffix(rest, t.Pieces[len(t.Holes)].String()); !ok {

@@ -22,7 +22,8 @@ type Options struct {
 	Location string
 	// Key is a service account's key file, whole. With none, application default credentials are used.
 	Key string
-	// Impersonate lists service accounts. The credentials act as the first, that as the next, and the last makes the requests.
+	// Impersonate lists service accounts.
+	// The credentials act as the first, that as the next, and the last makes the requests.
 	Impersonate []string
 	// Endpoint is another server, as http://HOST:PORT. With NoAuth, no credentials are looked for.
 	Endpoint string
@@ -68,7 +69,10 @@ func Open(ctx context.Context, options Options) (*Warehouse, error) {
 func (w *Warehouse) Close() error { return w.client.Close() }
 
 func (w *Warehouse) qualified(name catalog.Name) catalog.Name {
-	return catalog.Name{Project: cmp.Or(name.Project, w.options.Project), Dataset: cmp.Or(name.Dataset, w.options.Dataset), Object: name.Object}
+	return catalog.Name{
+		Project: cmp.Or(name.Project, w.options.Project), Dataset: cmp.Or(name.Dataset, w.options.Dataset),
+		Object: name.Object,
+	}
 }
 
 func (w *Warehouse) dataset(name catalog.Name) *bq.Dataset {

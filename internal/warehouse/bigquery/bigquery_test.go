@@ -45,18 +45,26 @@ func TestImpersonation(t *testing.T) {
 	if token, err := tokens.Token(); err != nil || token.AccessToken != "of the runner" {
 		t.Errorf("got %v, %v", token, err)
 	}
-	for _, want := range []string{"/runner@example.com:generateAccessToken", `"delegates":["projects/-/serviceAccounts/middle@example.com"]`, "auth/drive"} {
+	for _, want := range []string{
+		"/runner@example.com:generateAccessToken", `"delegates":["projects/-/serviceAccounts/middle@example.com"]`,
+		"auth/drive",
+	} {
 		if !strings.Contains(asked, want) {
 			t.Errorf("the request %s lacks %s", asked, want)
 		}
 	}
-	if _, err := impersonated(t.Context(), []string{"stranger@example.com"}, caller); err == nil || !strings.Contains(err.Error(), "roles/iam.serviceAccountTokenCreator") {
+	if _, err := impersonated(t.Context(), []string{"stranger@example.com"}, caller); err == nil ||
+		!strings.Contains(err.Error(), "roles/iam.serviceAccountTokenCreator") {
 		t.Errorf("a refusal got %v", err)
 	}
 }
 
 func TestRejectedCredentialsAreARefusal(t *testing.T) {
-	err := translate(&url.Error{Op: "Post", Err: &auth.Error{Response: &http.Response{StatusCode: http.StatusBadRequest}, Body: []byte("invalid_grant")}})
+	err := translate(&url.Error{
+		Op: "Post", Err: &auth.Error{
+			Response: &http.Response{StatusCode: http.StatusBadRequest}, Body: []byte("invalid_grant"),
+		},
+	})
 	if !warehouse.Is(err, warehouse.AccessDenied) || !strings.Contains(err.Error(), "invalid_grant") {
 		t.Errorf("got %v", err)
 	}
@@ -78,7 +86,9 @@ func TestUpdatesOfOneTableArePaced(t *testing.T) {
 
 func TestPatchKeepsCollationAndRounding(t *testing.T) {
 	current := bq.Schema{{Name: "s", Type: bq.RecordFieldType, Schema: bq.Schema{
-		{Name: "name", Type: bq.StringFieldType, Collation: "und:ci"}, {Name: "price", Type: bq.NumericFieldType, RoundingMode: bq.RoundHalfEven},
+		{Name: "name", Type: bq.StringFieldType, Collation: "und:ci"}, {
+			Name: "price", Type: bq.NumericFieldType, RoundingMode: bq.RoundHalfEven,
+		},
 	}}}
 	ours, err := plainSchema(current)
 	if err != nil {

@@ -23,7 +23,9 @@ import (
 
 // call makes a request that is safe to repeat, until it is answered or patience runs out. The client retries
 // most failures itself, for as long as its context lasts, but not a connection that closes without a reply.
-func call[Reply any](ctx context.Context, patience time.Duration, request func(context.Context) (Reply, error)) (Reply, error) {
+func call[Reply any](
+	ctx context.Context, patience time.Duration, request func(context.Context) (Reply, error),
+) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var failure error
@@ -63,11 +65,13 @@ func retry[T any](ctx context.Context, between pauses, attempt backoff.Operation
 
 func transient(err error) bool {
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		return reply.Code == http.StatusTooManyRequests || reply.Code >= http.StatusInternalServerError && reply.Code != http.StatusNotImplemented ||
+		return reply.Code == http.StatusTooManyRequests || reply.Code >= http.StatusInternalServerError &&
+			reply.Code != http.StatusNotImplemented ||
 			len(reply.Errors) > 0 && reply.Errors[0].Reason == "rateLimitExceeded"
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "server closed idle connection")
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		strings.Contains(err.Error(), "server closed idle connection")
 }
 
 func isRefusal(err error) bool {
@@ -88,7 +92,8 @@ func translate(err error) error {
 		return err
 	}
 	reason := map[int]warehouse.Reason{
-		http.StatusNotFound: warehouse.NotFound, http.StatusConflict: warehouse.Duplicate, http.StatusPreconditionFailed: warehouse.StaleETag,
+		http.StatusNotFound: warehouse.NotFound, http.StatusConflict: warehouse.Duplicate,
+		http.StatusPreconditionFailed: warehouse.StaleETag,
 	}[reply.Code]
 	if reason == "" {
 		reason = warehouse.Invalid

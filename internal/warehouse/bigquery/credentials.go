@@ -29,7 +29,8 @@ func (o Options) credentials(ctx context.Context) ([]option.ClientOption, error)
 	return []option.ClientOption{option.WithTokenSource(tokens)}, err
 }
 
-// impersonated returns tokens of the last account of a chain. It fetches the first, so that a refusal comes before any job.
+// impersonated returns tokens of the last account of a chain.
+// It fetches the first, so that a refusal comes before any job.
 func impersonated(ctx context.Context, chain []string, caller ...option.ClientOption) (oauth2.TokenSource, error) {
 	target, delegates := chain[len(chain)-1], chain[:len(chain)-1]
 	// Tokens are also needed to cancel jobs after ctx has ended.

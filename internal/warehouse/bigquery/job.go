@@ -26,7 +26,9 @@ func (w *Warehouse) newJobID() bq.JobIDConfig {
 
 // complete starts a job, whose id has been chosen, and waits for its end. The status is nil unless the job is
 // known to have ended. When ctx ends, the job is cancelled.
-func (w *Warehouse) complete(ctx context.Context, id bq.JobIDConfig, start func(context.Context) (*bq.Job, error)) (*bq.Job, *bq.JobStatus, error) {
+func (w *Warehouse) complete(
+	ctx context.Context, id bq.JobIDConfig, start func(context.Context) (*bq.Job, error),
+) (*bq.Job, *bq.JobStatus, error) {
 	job, err := call(ctx, w.options.Patience, start)
 	if refusal, ok := errors.AsType[*warehouse.Error](err); ok {
 		// The refusal may be that of a second attempt, after a first that got through and whose reply was lost.
@@ -86,7 +88,9 @@ func (w *Warehouse) await(ctx context.Context, job *bq.Job) (*bq.JobStatus, erro
 var errRunning = errors.New("the job is still running")
 
 // abandon cancels a job that may or may not have started. It returns cause, unless the job has succeeded after all.
-func (w *Warehouse) abandon(ctx context.Context, id bq.JobIDConfig, job *bq.Job, cause error) (_ *bq.Job, status *bq.JobStatus, err error) {
+func (w *Warehouse) abandon(
+	ctx context.Context, id bq.JobIDConfig, job *bq.Job, cause error,
+) (_ *bq.Job, status *bq.JobStatus, err error) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), min(cancelPatience, w.options.Patience))
 	defer stop()
 	if job == nil {
@@ -102,7 +106,8 @@ func (w *Warehouse) abandon(ctx context.Context, id bq.JobIDConfig, job *bq.Job,
 	}
 	switch {
 	case err != nil: // cause is not wrapped, so that no one takes the job for rolled back
-		return nil, nil, fmt.Errorf("%s; the job %s could not be cancelled and may still finish", cause.Error(), id.JobID)
+		return nil, nil, fmt.Errorf("%s; the job %s could not be cancelled and may still finish",
+			cause.Error(), id.JobID)
 	case status.Err() != nil:
 		return job, status, cause
 	}

@@ -43,15 +43,20 @@ func (w *Warehouse) Load(ctx context.Context, load warehouse.Load) (rows int64, 
 }
 
 // stage writes the rows of a load to a file, and returns the table that they make.
-func (w *Warehouse) stage(ctx context.Context, load warehouse.Load, existing *catalog.Table, to io.Writer) (table *catalog.Table, err error) {
+func (w *Warehouse) stage(
+	ctx context.Context, load warehouse.Load, existing *catalog.Table, to io.Writer,
+) (table *catalog.Table, err error) {
 	staging, err := w.options.Staging(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, staging.Close()) }()
 	if existing != nil {
-		twin := infoschema.DDL(&catalog.Table{Name: load.Table, Kind: catalog.BaseTable, Schema: existing.Schema, Partitioning: existing.Partitioning})
-		if _, err := staging.Run(ctx, warehouse.Job{SQL: "CREATE SCHEMA " + load.Table.Parent().SQL() + "; " + twin}); err != nil {
+		twin := infoschema.DDL(&catalog.Table{
+			Name: load.Table, Kind: catalog.BaseTable, Schema: existing.Schema, Partitioning: existing.Partitioning,
+		})
+		if _, err := staging.Run(ctx,
+			warehouse.Job{SQL: "CREATE SCHEMA " + load.Table.Parent().SQL() + "; " + twin}); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +118,11 @@ func clientPartitioning(spec *partition.Spec) (*bq.TimePartitioning, *bq.RangePa
 	case spec == nil:
 		return nil, nil
 	case spec.Kind == schema.Int64:
-		return nil, &bq.RangePartitioning{Field: spec.Column, Range: &bq.RangePartitioningRange{Start: spec.Start, End: spec.End, Interval: spec.Step}}
+		return nil, &bq.RangePartitioning{
+			Field: spec.Column, Range: &bq.RangePartitioningRange{
+				Start: spec.Start, End: spec.End, Interval: spec.Step,
+			},
+		}
 	case spec.Column == partition.IngestionTime:
 		return &bq.TimePartitioning{Type: bq.TimePartitioningType(spec.Unit)}, nil
 	}

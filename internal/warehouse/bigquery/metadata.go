@@ -17,13 +17,16 @@ import (
 
 // Dataset implements warehouse.Warehouse.
 func (w *Warehouse) Dataset(ctx context.Context, name catalog.Name) (*catalog.Dataset, error) {
-	d, err := call(ctx, w.options.Patience, func(ctx context.Context) (*bq.DatasetMetadata, error) { return w.dataset(name).Metadata(ctx) })
+	d, err := call(ctx, w.options.Patience, func(ctx context.Context) (*bq.DatasetMetadata, error) {
+		return w.dataset(name).Metadata(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &catalog.Dataset{
 		Name: w.qualified(name).Parent(), Location: d.Location, Description: d.Description, Labels: d.Labels,
-		TableExpiry: d.DefaultTableExpiration, PartitionExpiry: d.DefaultPartitionExpiration, Created: d.CreationTime.UTC(),
+		TableExpiry: d.DefaultTableExpiration, PartitionExpiry: d.DefaultPartitionExpiration,
+		Created: d.CreationTime.UTC(),
 	}, nil
 }
 
@@ -45,8 +48,10 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 		return nil, err
 	}
 	t := &catalog.Table{
-		Name: w.qualified(name), Kind: kinds[m.Type], Query: m.ViewQuery, RequirePartitionFilter: m.RequirePartitionFilter,
-		Description: m.Description, Labels: m.Labels, Created: m.CreationTime.UTC(), Expires: m.ExpirationTime.UTC(),
+		Name: w.qualified(name), Kind: kinds[m.Type], Query: m.ViewQuery,
+		RequirePartitionFilter: m.RequirePartitionFilter,
+		Description:            m.Description, Labels: m.Labels, Created: m.CreationTime.UTC(),
+		Expires:  m.ExpirationTime.UTC(),
 		Modified: m.LastModifiedTime.UTC(), Rows: int64(m.NumRows), Bytes: m.NumBytes, ETag: m.ETag,
 	}
 	if t.Schema, err = plainSchema(m.Schema); err != nil {
@@ -56,9 +61,12 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 	case m.MaterializedView != nil:
 		t.Query = m.MaterializedView.Query
 	case m.SnapshotDefinition != nil:
-		t.Origin = &catalog.Origin{Table: nameOf(m.SnapshotDefinition.BaseTableReference), At: m.SnapshotDefinition.SnapshotTime}
+		t.Origin = &catalog.Origin{
+			Table: nameOf(m.SnapshotDefinition.BaseTableReference), At: m.SnapshotDefinition.SnapshotTime,
+		}
 	case m.CloneDefinition != nil:
-		t.Kind, t.Origin = catalog.Clone, &catalog.Origin{Table: nameOf(m.CloneDefinition.BaseTableReference), At: m.CloneDefinition.CloneTime}
+		t.Kind = catalog.Clone
+		t.Origin = &catalog.Origin{Table: nameOf(m.CloneDefinition.BaseTableReference), At: m.CloneDefinition.CloneTime}
 	}
 	if m.StreamingBuffer != nil {
 		t.Streaming = cmp.Or(m.StreamingBuffer.OldestEntryTime, m.LastModifiedTime).UTC()
@@ -67,7 +75,9 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 		t.Clustering = m.Clustering.Fields
 	}
 	if p := m.RangePartitioning; p != nil && p.Range != nil {
-		t.Partitioning = &partition.Spec{Column: p.Field, Kind: schema.Int64, Start: p.Range.Start, End: p.Range.End, Step: p.Range.Interval}
+		t.Partitioning = &partition.Spec{
+			Column: p.Field, Kind: schema.Int64, Start: p.Range.Start, End: p.Range.End, Step: p.Range.Interval,
+		}
 	}
 	if p := m.TimePartitioning; p != nil {
 		t.Partitioning = &partition.Spec{
@@ -114,7 +124,8 @@ func (w *Warehouse) Partitions(ctx context.Context, name catalog.Name) ([]catalo
 	if _, err := w.Table(ctx, name); err != nil {
 		return nil, err
 	}
-	sql := fmt.Sprintf(`SELECT IFNULL(partition_id, '') AS id, SUM(total_rows), SUM(total_logical_bytes), MAX(last_modified_time)
+	sql := fmt.Sprintf(`SELECT IFNULL(partition_id, '') AS id, SUM(total_rows), SUM(total_logical_bytes),
+		MAX(last_modified_time)
 FROM %s.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = %s AND total_rows > 0
 GROUP BY id ORDER BY SAFE_CAST(id AS INT64), id`, w.qualified(name).Parent().SQL(), sqltext.QuoteString(name.Object))
 	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: sql})
@@ -123,7 +134,9 @@ GROUP BY id ORDER BY SAFE_CAST(id AS INT64), id`, w.qualified(name).Parent().SQL
 		rows, _ := row[1].(value.Int)
 		bytes, _ := row[2].(value.Int)
 		modified, _ := row[3].(value.Timestamp)
-		partitions = append(partitions, catalog.Partition{ID: value.Text(row[0]), Rows: int64(rows), Bytes: int64(bytes), Modified: modified.UTC()})
+		partitions = append(partitions, catalog.Partition{
+			ID: value.Text(row[0]), Rows: int64(rows), Bytes: int64(bytes), Modified: modified.UTC(),
+		})
 	}
 	return partitions, err
 }

@@ -11,7 +11,8 @@ import (
 	"tidemark/internal/warehouse"
 )
 
-// Function implements warehouse.Warehouse. BigQuery keeps the parts of a routine, from which the statement is written again.
+// Function implements warehouse.Warehouse.
+// BigQuery keeps the parts of a routine, from which the statement is written again.
 func (w *Warehouse) Function(ctx context.Context, name catalog.Name) (*catalog.Routine, error) {
 	m, err := call(ctx, w.options.Patience, func(ctx context.Context) (*bq.RoutineMetadata, error) {
 		return w.dataset(name).Routine(name.Object).Metadata(ctx)
@@ -40,7 +41,8 @@ func (w *Warehouse) Function(ctx context.Context, name catalog.Name) (*catalog.R
 	default:
 		return nil, warehouse.Errorf(warehouse.NotFound, "%s is no function in SQL or JavaScript", routine.Name)
 	}
-	routine.SQL = "CREATE " + string(routine.Kind) + " " + routine.Name.SQL() + "(" + strings.Join(arguments, ", ") + ")" + returns + body
+	routine.SQL = "CREATE " + string(routine.Kind) + " " + routine.Name.SQL() + "(" + strings.Join(arguments, ", ") +
+		")" + returns + body
 	return routine, nil
 }
 

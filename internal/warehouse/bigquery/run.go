@@ -18,7 +18,9 @@ const scriptType = "SCRIPT"
 // Run implements warehouse.Warehouse.
 func (w *Warehouse) Run(ctx context.Context, job warehouse.Job) (stats warehouse.Stats, err error) {
 	query := w.client.Query(job.SQL)
-	query.Labels, query.DryRun, query.Reservation = job.Labels, job.DryRun, cmp.Or(job.Reservation, w.options.Reservation)
+	query.Labels = job.Labels
+	query.DryRun = job.DryRun
+	query.Reservation = cmp.Or(job.Reservation, w.options.Reservation)
 	query.MaxBytesBilled = job.MaxBytesBilled
 	if w.options.Dataset != "" {
 		query.DefaultProjectID, query.DefaultDatasetID = w.options.Project, w.options.Dataset

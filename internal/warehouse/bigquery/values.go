@@ -105,10 +105,14 @@ func plainScalar(cell bq.Value) (value.Value, error) {
 	case civil.DateTime:
 		return value.DatetimeOf(cell.In(time.UTC)), nil
 	case civil.Time:
-		return value.Time(time.Date(1970, time.January, 1, cell.Hour, cell.Minute, cell.Second, cell.Nanosecond, time.UTC).UnixMicro()), nil
+		return value.Time(time.Date(1970, time.January, 1, cell.Hour, cell.Minute, cell.Second, cell.Nanosecond,
+			time.UTC).UnixMicro()), nil
 	case *bq.IntervalValue:
 		seconds := (int64(cell.Hours)*60+int64(cell.Minutes))*60 + int64(cell.Seconds)
-		return value.Interval{Months: int64(cell.Years)*12 + int64(cell.Months), Days: int64(cell.Days), Micros: seconds*1e6 + int64(cell.SubSecondNanos)/1e3}, nil
+		return value.Interval{
+			Months: int64(cell.Years)*12 + int64(cell.Months), Days: int64(cell.Days),
+			Micros: seconds*1e6 + int64(cell.SubSecondNanos)/1e3,
+		}, nil
 	}
 	return nil, fmt.Errorf("BigQuery's client gave a value of the unknown type %T", cell)
 }
@@ -155,7 +159,8 @@ func parameterType(t schema.Type) *bq.StandardSQLDataType {
 	case schema.Struct:
 		wire.StructType = &bq.StandardSQLStructType{}
 		for _, f := range t.Fields {
-			wire.StructType.Fields = append(wire.StructType.Fields, &bq.StandardSQLField{Name: f.Name, Type: parameterType(f.Type)})
+			wire.StructType.Fields = append(wire.StructType.Fields,
+				&bq.StandardSQLField{Name: f.Name, Type: parameterType(f.Type)})
 		}
 	}
 	return wire

@@ -29,7 +29,9 @@ func DDL(t *catalog.Table) string {
 		b.WriteString("\nCLUSTER BY " + joined(t.Clustering, ", ", sqltext.Ident))
 	}
 	if options := optionsOf(t); len(options) > 0 {
-		b.WriteString("\nOPTIONS(\n  " + joined(options, ",\n  ", func(o option) string { return o.name + "=" + o.literal }) + "\n)")
+		b.WriteString("\nOPTIONS(\n  " + joined(options, ",\n  ", func(o option) string {
+			return o.name + "=" + o.literal
+		}) + "\n)")
 	}
 	if t.Kind.IsView() {
 		b.WriteString("\nAS " + t.Query)
@@ -49,7 +51,9 @@ type option struct{ name, typ, literal string }
 
 func optionsOf(t *catalog.Table) (options []option) {
 	if !t.Expires.IsZero() {
-		options = append(options, option{"expiration_timestamp", "TIMESTAMP", t.Expires.Format(`TIMESTAMP "2006-01-02T15:04:05.000Z"`)})
+		options = append(options, option{
+			"expiration_timestamp", "TIMESTAMP", t.Expires.Format(`TIMESTAMP "2006-01-02T15:04:05.000Z"`),
+		})
 	}
 	if t.PartitionExpiry > 0 {
 		days := strconv.FormatFloat(t.PartitionExpiry.Hours()/24, 'f', -1, 64)

@@ -43,10 +43,11 @@ type Job struct {
 func IsJobs(name string) bool { return name == "JOBS" || name == "JOBS_BY_PROJECT" }
 
 // JobRecord has the columns in which a Job is kept. Those that are not in JobsSchema are for the store's own use.
-var JobRecord = slices.Concat(fields("location query_hash"), slices.DeleteFunc(slices.Clone(JobsSchema), func(f schema.Field) bool {
-	_, kept := Job{}.columns()[f.Name]
-	return !kept
-}))
+var JobRecord = slices.Concat(fields("location query_hash"),
+	slices.DeleteFunc(slices.Clone(JobsSchema), func(f schema.Field) bool {
+		_, kept := Job{}.columns()[f.Name]
+		return !kept
+	}))
 
 // Row returns the values of JobRecord.
 func (j Job) Row() []value.Value {
@@ -60,7 +61,9 @@ func (j Job) Row() []value.Value {
 func (j Job) columns() map[string]value.Value {
 	var failure, changed, cacheHit, hash, dialect value.Value
 	if j.Failure != nil {
-		failure = value.Struct{value.String(j.Failure.Reason), nil, nil, value.String(strings.ToValidUTF8(j.Failure.Message, "\uFFFD"))}
+		failure = value.Struct{
+			value.String(j.Failure.Reason), nil, nil, value.String(strings.ToValidUTF8(j.Failure.Message, "\uFFFD")),
+		}
 	}
 	if w := j.Changed; w != nil {
 		changed = value.Struct{value.Int(w.Inserted), value.Int(w.Deleted), value.Int(w.Updated)}
@@ -82,10 +85,13 @@ func (j Job) columns() map[string]value.Value {
 	return map[string]value.Value{
 		"location": value.String(strings.ToLower(j.Location)), "query_hash": hash,
 		"creation_time": started, "start_time": started, "end_time": instant(j.Ended.Truncate(time.Millisecond)),
-		"project_id": value.String(j.Project), "user_email": value.String(user), "principal_subject": value.String("user:" + user),
-		"job_id": value.String(j.ID), "parent_job_id": optional(j.Parent), "transaction_id": optional(j.Transaction),
-		"job_type": value.String(j.Type), "statement_type": optional(j.StatementType), "priority": value.String("INTERACTIVE"),
-		"query": optional(strings.ToValidUTF8(j.SQL, "\uFFFD")), "query_dialect": dialect, "labels": labels,
+		"project_id": value.String(j.Project), "user_email": value.String(user),
+		"principal_subject": value.String("user:" + user),
+		"job_id":            value.String(j.ID), "parent_job_id": optional(j.Parent),
+		"transaction_id": optional(j.Transaction),
+		"job_type":       value.String(j.Type), "statement_type": optional(j.StatementType),
+		"priority": value.String("INTERACTIVE"),
+		"query":    optional(strings.ToValidUTF8(j.SQL, "\uFFFD")), "query_dialect": dialect, "labels": labels,
 		"state": value.String("DONE"), "error_result": failure, "cache_hit": cacheHit,
 		"total_bytes_processed": value.Int(j.BytesProcessed), "total_bytes_billed": value.Int(j.BytesBilled),
 		"destination_table": reference(j.Destination), "referenced_tables": referenced, "dml_statistics": changed,

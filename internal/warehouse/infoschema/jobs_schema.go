@@ -8,19 +8,24 @@ import (
 
 // JobsSchema has the columns of JOBS_BY_PROJECT, as Google documents them.
 var JobsSchema = slices.Concat(
-	fields("creation_time:TIMESTAMP project_id project_number:INT64 user_email job_id job_type statement_type priority "+
-		"start_time:TIMESTAMP end_time:TIMESTAMP query state reservation_id total_bytes_processed:INT64 total_slot_ms:INT64"),
+	fields("creation_time:TIMESTAMP project_id project_number:INT64 user_email job_id job_type "+
+		"statement_type priority "+
+		"start_time:TIMESTAMP end_time:TIMESTAMP query state reservation_id total_bytes_processed:INT64 "+
+		"total_slot_ms:INT64"),
 	record("error_result", fields("reason location debug_info message")),
 	fields("cache_hit:BOOL"),
 	tableReference("destination_table"),
 	repeated(tableReference("referenced_tables")),
 	repeated(record("labels", fields("key value"))),
-	repeated(record("timeline", integers("elapsed_ms total_slot_ms pending_units completed_units active_units estimated_runnable_units"))),
+	repeated(record("timeline",
+		integers("elapsed_ms total_slot_ms pending_units completed_units active_units estimated_runnable_units"))),
 	repeated(record("job_stages",
 		fields("name"), integers("id start_ms end_ms"), repeated(integers("input_stages")),
 		phase("wait"), phase("read"), phase("compute"), phase("write"),
-		integers("shuffle_output_bytes shuffle_output_bytes_spilled records_read records_written parallel_inputs completed_parallel_inputs"),
-		fields("status"), repeated(record("steps", fields("kind"), repeated(fields("substeps")))), fields("slot_ms:INT64 compute_mode"))),
+		integers("shuffle_output_bytes shuffle_output_bytes_spilled records_read records_written parallel_inputs "+
+			"completed_parallel_inputs"),
+		fields("status"), repeated(record("steps", fields("kind"), repeated(fields("substeps")))),
+		fields("slot_ms:INT64 compute_mode"))),
 	fields("total_bytes_billed:INT64 transaction_id parent_job_id"),
 	record("session_info", fields("session_id")),
 	record("dml_statistics", integers("inserted_row_count deleted_row_count updated_row_count")),
@@ -52,15 +57,18 @@ var JobsSchema = slices.Concat(
 	integers("total_services_sku_slot_ms"),
 	record("vector_search_statistics", indexUsage, repeated(record("stored_columns_usages",
 		fields("is_query_accelerated:BOOL"), tableReference("base_table"),
-		repeated(record("stored_columns_unused_reasons", fields("code message"), repeated(fields("uncovered_columns"))))))),
+		repeated(
+			record("stored_columns_unused_reasons", fields("code message"), repeated(fields("uncovered_columns"))))))),
 	repeated(record("external_service_costs",
-		fields("external_service"), integers("bytes_processed bytes_billed slot_ms reserved_slot_count"), fields("billing_method"))),
+		fields("external_service"), integers("bytes_processed bytes_billed slot_ms reserved_slot_count"),
+		fields("billing_method"))),
 )
 
 var (
 	biEngineReasons = repeated(record("bi_engine_reasons", fields("code message")))
 	indexUsage      = slices.Concat(fields("index_usage_mode"),
-		repeated(record("index_unused_reasons", fields("code message"), tableReference("base_table"), fields("index_name"))))
+		repeated(record("index_unused_reasons", fields("code message"), tableReference("base_table"),
+			fields("index_name"))))
 )
 
 func tableReference(name string) schema.Schema {
@@ -68,7 +76,8 @@ func tableReference(name string) schema.Schema {
 }
 
 func phase(name string) schema.Schema {
-	return fields(name + "_ratio_avg:FLOAT64 " + name + "_ms_avg:INT64 " + name + "_ratio_max:FLOAT64 " + name + "_ms_max:INT64")
+	return fields(name + "_ratio_avg:FLOAT64 " + name + "_ms_avg:INT64 " + name + "_ratio_max:FLOAT64 " + name +
+		"_ms_max:INT64")
 }
 
 func integers(names string) schema.Schema {

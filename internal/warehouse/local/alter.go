@@ -87,7 +87,8 @@ func (st *statement) alterColumn(t *store.Table, i int, change sqltree.Change) e
 			return invalid("Cannot add required fields to an existing schema. (field: %s)", given.Name)
 		}
 		if given.Default != "" {
-			return invalid("Adding a column with a default value is not supported: add it, and then use ALTER COLUMN … SET DEFAULT")
+			return invalid("Adding a column with a default value is not supported: add it, " +
+				"and then use ALTER COLUMN … SET DEFAULT")
 		}
 		return st.store.AddColumn(st.ctx, t, given)
 	case sqltree.SetColumnOptions:
@@ -103,7 +104,8 @@ func (st *statement) alterColumn(t *store.Table, i int, change sqltree.Change) e
 	isGiven := func(column string) bool { return strings.EqualFold(column, given.Name) }
 	switch {
 	case t.Partitioning != nil && isGiven(t.Partitioning.Column) || slices.ContainsFunc(t.Clustering, isGiven):
-		return invalid("Cannot drop, rename or retype the column %s: the table is partitioned or clustered by it", given.Name)
+		return invalid("Cannot drop, rename or retype the column %s: the table is partitioned or clustered by it",
+			given.Name)
 	case change.Kind == sqltree.RenameColumn:
 		return st.store.RenameColumn(st.ctx, t, i, change.NewName)
 	case change.Kind == sqltree.SetColumnType:
@@ -118,7 +120,8 @@ func (st *statement) widen(t *store.Table, i int, given schema.Field) error {
 	old := t.Schema[i]
 	wider, ok := widened(old, given)
 	if !ok {
-		return invalid("ALTER TABLE ALTER COLUMN SET DATA TYPE requires that the existing column type (%s) is assignable to the new type (%s)", old.Type, given.Type)
+		return invalid("ALTER TABLE ALTER COLUMN SET DATA TYPE requires that the existing column type (%s) is "+
+			"assignable to the new type (%s)", old.Type, given.Type)
 	}
 	return st.convert(t, i, wider)
 }
@@ -152,12 +155,14 @@ func widened(f, to schema.Field) (schema.Field, bool) {
 		f.Type.Fields = slices.Clone(from.Fields)
 		for i, inner := range to.Type.Fields {
 			var ok bool
-			if f.Type.Fields[i], ok = widened(from.Fields[i], inner); !ok || !strings.EqualFold(from.Fields[i].Name, inner.Name) {
+			if f.Type.Fields[i], ok = widened(from.Fields[i], inner); !ok ||
+				!strings.EqualFold(from.Fields[i].Name, inner.Name) {
 				return f, false
 			}
 		}
 		return f, true
-	case from.Kind != to.Type.Kind && (!slices.Contains(numbers, from.Kind) || slices.Index(numbers, from.Kind) > slices.Index(numbers, to.Type.Kind)):
+	case from.Kind != to.Type.Kind && (!slices.Contains(numbers, from.Kind) ||
+		slices.Index(numbers, from.Kind) > slices.Index(numbers, to.Type.Kind)):
 		return f, false
 	}
 	return f, to.Limits == schema.Limits{} || limits != schema.Limits{} && to.Limits.MaxLength >= limits.MaxLength &&

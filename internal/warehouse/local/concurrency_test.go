@@ -79,7 +79,8 @@ func TestOpenTransactionIsUnseenAndCancelsAnother(t *testing.T) {
 	first := pause(t, w, "BEGIN TRANSACTION; UPDATE d.t SET n = 1 WHERE id = 1; SELECT 1")
 	expect(t, w, "SELECT SUM(n) FROM d.t", "0")
 	// The rows differ, so DuckDB alone would let both through.
-	expect(t, w, "BEGIN TRANSACTION; DELETE d.t WHERE id = 2; COMMIT TRANSACTION", "error: Transaction is aborted due to concurrent update against table demo:d.t")
+	expect(t, w, "BEGIN TRANSACTION; DELETE d.t WHERE id = 2; COMMIT TRANSACTION",
+		"error: Transaction is aborted due to concurrent update against table demo:d.t")
 	expect(t, w, "BEGIN TRANSACTION; INSERT d.t VALUES (3, 0); COMMIT TRANSACTION", "")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -107,7 +108,8 @@ func TestNoWriteIsLost(t *testing.T) {
 	for range writers {
 		all.Go(func() {
 			for range rounds {
-				expect(t, w, "CREATE SCHEMA IF NOT EXISTS e; UPDATE d.t SET n = n + 1 WHERE id = 1; INSERT d.t VALUES (3, 0)", "")
+				expect(t, w, "CREATE SCHEMA IF NOT EXISTS e; UPDATE d.t SET n = n + 1 WHERE id = 1; "+
+					"INSERT d.t VALUES (3, 0)", "")
 			}
 		})
 	}
@@ -123,7 +125,8 @@ func TestCancellingRollsBack(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	_, err := w.Run(ctx, warehouse.Job{SQL: `BEGIN TRANSACTION; DELETE d.t WHERE TRUE;
-		SELECT COUNTIF(a + b = 7) FROM UNNEST(GENERATE_ARRAY(1, 1000000)) a, UNNEST(GENERATE_ARRAY(1, 1000000)) b; COMMIT TRANSACTION`})
+		SELECT COUNTIF(a + b = 7) FROM UNNEST(GENERATE_ARRAY(1, 1000000)) a, UNNEST(GENERATE_ARRAY(1, 1000000)) b;
+		COMMIT TRANSACTION`})
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
@@ -133,7 +136,8 @@ func TestCancellingRollsBack(t *testing.T) {
 // A transaction must not write to the table of its snapshot once another has taken that table's place.
 func TestTransactionIsCancelledByAnEarlierChange(t *testing.T) {
 	for _, change := range []string{
-		"UPDATE d.t SET n = 5 WHERE id = 2", "CREATE OR REPLACE TABLE d.t AS SELECT 1 AS id, 5 AS n", "ALTER TABLE d.t ADD COLUMN x INT64; UPDATE d.t SET n = 5 WHERE id = 2",
+		"UPDATE d.t SET n = 5 WHERE id = 2", "CREATE OR REPLACE TABLE d.t AS SELECT 1 AS id, 5 AS n",
+		"ALTER TABLE d.t ADD COLUMN x INT64; UPDATE d.t SET n = 5 WHERE id = 2",
 	} {
 		for _, write := range []string{"UPDATE d.t SET n = 1 WHERE id = 1", "INSERT d.t (id, n) VALUES (3, 1)"} {
 			w := open(t, local.Options{Path: local.InMemory})
@@ -161,7 +165,9 @@ func TestHistoryDoesNotKeepSessionsAlive(t *testing.T) {
 	ask(t, w, "CREATE SCHEMA d; CREATE TABLE d.t (n INT64)")
 	insert := func() weak.Pointer[local.Statement] {
 		seen := new(local.Statement)
-		job := local.Job{Job: warehouse.Job{SQL: "INSERT d.t VALUES (1)"}, Observe: func(s local.Statement) { *seen = s }}
+		job := local.Job{
+			Job: warehouse.Job{SQL: "INSERT d.t VALUES (1)"}, Observe: func(s local.Statement) { *seen = s },
+		}
 		if _, err := w.RunJob(t.Context(), job); err != nil {
 			t.Fatal(err)
 		}

@@ -47,12 +47,16 @@ func (st *statement) createTable(n *sqltree.CreateTable) error {
 }
 
 func (st *statement) metadataOf(n *sqltree.CreateTable) (catalog.Table, error) {
-	t := catalog.Table{Name: n.Name, Kind: n.Kind, Schema: withFieldNames(schema.StructOf(n.Schema...)).Fields, Query: n.QueryText}
+	t := catalog.Table{
+		Name: n.Name, Kind: n.Kind, Schema: withFieldNames(schema.StructOf(n.Schema...)).Fields, Query: n.QueryText,
+	}
 	if err := st.inheritDefaults(&t); err != nil {
 		return t, err
 	}
 	if like := n.Like; like != nil {
-		t.Partitioning, t.Clustering, t.RequirePartitionFilter = like.Partitioning, like.Clustering, like.RequirePartitionFilter
+		t.Partitioning = like.Partitioning
+		t.Clustering = like.Clustering
+		t.RequirePartitionFilter = like.RequirePartitionFilter
 		t.Description, t.Labels, t.PartitionExpiry = like.Description, like.Labels, like.PartitionExpiry
 		if n.Kind != catalog.BaseTable {
 			t.Origin = &catalog.Origin{Table: like.Name, At: st.store.Now.UTC(), Chain: 1}
@@ -79,7 +83,8 @@ func (st *statement) metadataOf(n *sqltree.CreateTable) (catalog.Table, error) {
 		}
 	}
 	if t.Origin != nil && t.Origin.Chain > maxChain {
-		return t, invalid("Exceeded the limit of %d on a chain of snapshots and clones; make a copy of %s first", maxChain, n.Like.Name)
+		return t, invalid("Exceeded the limit of %d on a chain of snapshots and clones; make a copy of %s first",
+			maxChain, n.Like.Name)
 	}
 	if err := checkTable(&t); err != nil {
 		return t, err
@@ -106,9 +111,11 @@ func mayReplace(old, t *catalog.Table) error {
 	case t.Kind == catalog.Snapshot:
 		return invalid("A snapshot cannot replace %s: snapshots are never overwritten", old.Name.Legacy())
 	case objectKind(old.Kind) != objectKind(t.Kind):
-		return invalid("%s is not allowed for this operation because it currently has type %s", old.Name.Legacy(), objectKind(old.Kind))
+		return invalid("%s is not allowed for this operation because it currently has type %s",
+			old.Name.Legacy(), objectKind(old.Kind))
 	case layoutOf(old) != layoutOf(t) && t.Name.Dataset != "" && !t.Kind.IsView():
-		return invalid("Cannot replace a table with a different partitioning spec. Instead, DROP the table, and then recreate it. "+
+		return invalid("Cannot replace a table with a different partitioning spec. Instead, DROP the table, "+
+			"and then recreate it. "+
 			"New partitioning spec is %s and existing spec is %s", layoutOf(t), layoutOf(old))
 	}
 	return nil
@@ -120,7 +127,8 @@ func layoutOf(t *catalog.Table) string {
 	switch spec := t.Partitioning; {
 	case spec == nil:
 	case spec.Kind == schema.Int64:
-		parts = append(parts, fmt.Sprintf("range(field:%s,start:%d,end:%d,interval:%d)", spec.Column, spec.Start, spec.End, spec.Step))
+		parts = append(parts,
+			fmt.Sprintf("range(field:%s,start:%d,end:%d,interval:%d)", spec.Column, spec.Start, spec.End, spec.Step))
 	case spec.Column == partition.IngestionTime:
 		parts = append(parts, fmt.Sprintf("interval(type:%s)", spec.Unit))
 	default:
@@ -162,6 +170,7 @@ func (st *statement) copyRows(from, to *store.Table) (warehouse.Write, error) {
 		return warehouse.Write{}, err
 	}
 	scope, _ := contents[0].Only(func(partition.Key) bool { return true })
-	added, err := st.store.Append(st.ctx, to, duck.SQL("SELECT * EXCLUDE (%s) FROM %s", lower.RowID, from.Read(scope, lower.RowID)))
+	added, err := st.store.Append(st.ctx, to,
+		duck.SQL("SELECT * EXCLUDE (%s) FROM %s", lower.RowID, from.Read(scope, lower.RowID)))
 	return warehouse.Write{Table: to.Name, Inserted: added.Rows()}, err
 }

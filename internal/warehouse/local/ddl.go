@@ -26,7 +26,8 @@ func (st *statement) define(tree sqltree.Statement) error {
 		name, run = n.Name, func() error { return ignoreMissing(n.IfExists, st.drop(n)) }
 	}
 	if _, alters := tree.(*sqltree.Alter); st.transaction != nil && (name.Dataset != "" || alters) {
-		return invalid("DDL statements are not supported in a transaction, except for those creating or dropping temporary tables or temporary functions")
+		return invalid("DDL statements are not supported in a transaction, " +
+			"except for those creating or dropping temporary tables or temporary functions")
 	}
 	return run()
 }
@@ -67,7 +68,9 @@ func (st *statement) createDataset(n *sqltree.CreateDataset) error {
 	if ok, err := mayCreate(n.Mode, old != nil, "Dataset", n.Name); !ok {
 		return err
 	}
-	dataset := &catalog.Dataset{Name: n.Name, Location: cmp.Or(st.location, defaultLocation), Created: st.store.Now.UTC()}
+	dataset := &catalog.Dataset{
+		Name: n.Name, Location: cmp.Or(st.location, defaultLocation), Created: st.store.Now.UTC(),
+	}
 	if err := st.applyOptions(n.Options, datasetOptions(dataset)); err != nil {
 		return err
 	}
@@ -126,7 +129,8 @@ func (st *statement) dropDataset(n *sqltree.Drop) error {
 		return err
 	}
 	if len(tables)+len(routines) > 0 && !n.Cascade {
-		return warehouse.Errorf(warehouse.ResourceInUse, "Dataset %s is still in use: drop what is in it, or add CASCADE", n.Name.Legacy())
+		return warehouse.Errorf(warehouse.ResourceInUse,
+			"Dataset %s is still in use: drop what is in it, or add CASCADE", n.Name.Legacy())
 	}
 	return st.store.DropDataset(st.ctx, n.Name)
 }
@@ -136,7 +140,8 @@ func objectKind(kind catalog.Kind) sqltree.ObjectKind { return sqltree.ObjectKin
 func (st *statement) tableOfKind(name catalog.Name, want sqltree.ObjectKind, verb string) (*store.Table, error) {
 	table, err := st.table(st.ctx, name)
 	if err == nil && objectKind(table.Kind) != want {
-		err = invalid("Cannot %s %s which has type %s. A %s was expected", verb, name.Legacy(), objectKind(table.Kind), want)
+		err = invalid("Cannot %s %s which has type %s. A %s was expected",
+			verb, name.Legacy(), objectKind(table.Kind), want)
 	}
 	return table, err
 }

@@ -44,7 +44,9 @@ func (st *statement) change(tree sqltree.Statement) (write warehouse.Write, err 
 	case *sqltree.Update:
 		mutation(n.Target, st.sql.Update(n), true, n.From != nil)
 	case *sqltree.Merge:
-		updates := slices.ContainsFunc(n.Clauses, func(c sqltree.MergeClause) bool { return c.Match == sqltree.Matched && len(c.Set) > 0 })
+		updates := slices.ContainsFunc(n.Clauses, func(c sqltree.MergeClause) bool {
+			return c.Match == sqltree.Matched && len(c.Set) > 0
+		})
 		mutation(n.Target, st.sql.Merge(n, st.arrival(st.stored(n.Target.Table))), true, updates)
 	case *sqltree.Delete:
 		mutation(n.Target, st.sql.Delete(n), false, false)
@@ -89,8 +91,10 @@ func (st *statement) append(table *store.Table, rows string, columns int, at sql
 		case i >= columns:
 			sql = st.arrival(table)
 		case f.Name == partition.IngestionTime:
-			misaligned := st.sql.Fail(dialect.String("_PARTITIONTIME must be the start of a partition"), f.Type, at.Start)
-			sql = fmt.Sprintf("CASE WHEN %s <> date_trunc('%s', %[1]s) THEN %[3]s ELSE %[1]s END", dialect.Field(i), table.Partitioning.Unit, misaligned)
+			misaligned := st.sql.Fail(dialect.String("_PARTITIONTIME must be the start of a partition"),
+				f.Type, at.Start)
+			sql = fmt.Sprintf("CASE WHEN %s <> date_trunc('%s', %[1]s) THEN %[3]s ELSE %[1]s END",
+				dialect.Field(i), table.Partitioning.Unit, misaligned)
 		default:
 			sql = st.sql.Stored(dialect.Field(i), f, at)
 		}
@@ -111,21 +115,25 @@ func (st *statement) removeAll(table *store.Table, scope store.Scope) (warehouse
 }
 
 // mutate stages the changes that lower describes, removes the rows they name, and appends their new values.
-func (st *statement) mutate(target piece, changes string, hasValues, oneMatch bool, at sqltree.Span) (write warehouse.Write, err error) {
+func (st *statement) mutate(
+	target piece, changes string, hasValues, oneMatch bool, at sqltree.Span,
+) (write warehouse.Write, err error) {
 	const staged = "changes"
 	if err := st.store.Exec(st.ctx, st.lowered("CREATE TEMP TABLE "+staged+" AS "+changes)); err != nil {
 		return write, err
 	}
 	integer := schema.Int64.Type()
-	counts, err := st.store.All(st.ctx, duck.SQL("SELECT count(*) FILTER (%[1]s = %[2]s), count(*) FILTER (%[1]s = %[3]s), count(%[4]s) FROM %[5]s",
-		lower.Action, lower.Inserts, lower.Updates, lower.RowID, staged), integer, integer, integer)
+	counts, err := st.store.All(st.ctx,
+		duck.SQL("SELECT count(*) FILTER (%[1]s = %[2]s), count(*) FILTER (%[1]s = %[3]s), count(%[4]s) FROM %[5]s",
+			lower.Action, lower.Inserts, lower.Updates, lower.RowID, staged), integer, integer, integer)
 	if err != nil {
 		return write, err
 	}
 	count := func(i int) int64 { return int64(counts[0][i].(value.Int)) }
 	var removed, added store.Change
 	if count(2) > 0 {
-		if removed, err = st.store.Remove(st.ctx, target.table, target.scope, "SELECT "+lower.RowID+" FROM "+staged); err != nil {
+		if removed, err = st.store.Remove(st.ctx, target.table, target.scope, "SELECT "+lower.RowID+" FROM "+
+			staged); err != nil {
 			return write, err
 		}
 	}
@@ -150,14 +158,16 @@ func (st *statement) checkPartitions(table *store.Table, added, removed store.Ch
 	maps.Copy(changed, added)
 	maps.Copy(changed, removed)
 	if len(changed) > maxPartitionsChanged {
-		return invalid("Too many partitions produced by query, allowed %d, query produces at least %d partitions", maxPartitionsChanged, len(changed))
+		return invalid("Too many partitions produced by query, allowed %d, query produces at least %d partitions",
+			maxPartitionsChanged, len(changed))
 	}
 	if table.Partitioning == nil || len(added) == 0 {
 		return nil
 	}
 	contents, err := st.store.Contents(st.ctx, table)
 	if err == nil && len(contents[0].Live) > maxPartitions {
-		return warehouse.Errorf(warehouse.ResourcesExceeded, "Resources exceeded during query execution: Table %s would have %d partitions, and may have %d",
+		return warehouse.Errorf(warehouse.ResourcesExceeded,
+			"Resources exceeded during query execution: Table %s would have %d partitions, and may have %d",
 			table.Name.Legacy(), len(contents[0].Live), maxPartitions)
 	}
 	return err

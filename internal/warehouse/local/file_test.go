@@ -36,7 +36,8 @@ func writeForever(path string) error {
 	w, err := local.Open(ctx, local.Options{Path: path, Project: "demo"})
 	for round := 1; err == nil; round++ {
 		if _, err = w.Run(ctx, warehouse.Job{SQL: `BEGIN TRANSACTION;
-			UPDATE d.t SET day = day + 1, n = n + 1 WHERE TRUE; INSERT d.log SELECT n FROM d.t; COMMIT TRANSACTION`}); err == nil {
+			UPDATE d.t SET day = day + 1, n = n + 1 WHERE TRUE; INSERT d.log SELECT n FROM d.t;
+			COMMIT TRANSACTION`}); err == nil {
 			fmt.Println(round)
 		}
 	}
@@ -60,7 +61,8 @@ func TestKillLosesNoCommit(t *testing.T) {
 	t.Parallel()
 	file := local.Options{Path: filepath.Join(t.TempDir(), "w.duckdb")}
 	withWarehouse(t, file, func(w *local.Warehouse) {
-		expect(t, w, "CREATE SCHEMA d; CREATE TABLE d.log (n INT64); CREATE TABLE d.t PARTITION BY day AS SELECT DATE '2024-01-01' AS day, 0 AS n", "")
+		expect(t, w, "CREATE SCHEMA d; CREATE TABLE d.log (n INT64); "+
+			"CREATE TABLE d.t PARTITION BY day AS SELECT DATE '2024-01-01' AS day, 0 AS n", "")
 	})
 	committed := 0
 	for attempt := range 3 {
@@ -93,7 +95,8 @@ func TestKillLosesNoCommit(t *testing.T) {
 				t.Fatalf("%d rounds were committed, and %d are there", committed, n)
 			}
 			committed = n
-			expect(t, w, `SELECT (SELECT COUNT(*) FROM d.log), (SELECT FORMAT_DATE('%Y%m%d', day) FROM d.t) = STRING_AGG(partition_id), SUM(total_rows)
+			expect(t, w, `SELECT (SELECT COUNT(*) FROM d.log), (SELECT FORMAT_DATE('%Y%m%d', day)
+				FROM d.t) = STRING_AGG(partition_id), SUM(total_rows)
 				FROM d.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = 't'`, fmt.Sprint(n, " | true | 1"))
 		})
 	}
@@ -110,7 +113,9 @@ func TestReadingCreatesNoFile(t *testing.T) {
 func TestStampsRiseWhenTheClockIsSetBack(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "w.duckdb")
 	at := func(year int) local.Options {
-		return local.Options{Path: path, Now: func() time.Time { return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC) }}
+		return local.Options{Path: path, Now: func() time.Time {
+			return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
+		}}
 	}
 	const stamp = "SELECT last_modified_time FROM d.__TABLES__"
 	var before string
@@ -141,7 +146,8 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 		if err := errors.Join(err, conn.Close(), db.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := local.Open(t.Context(), local.Options{Path: path}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := local.Open(t.Context(), local.Options{Path: path}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"tidemark/internal/warehouse/infoschema"
 )
 
-// history is what a job will add to INFORMATION_SCHEMA.JOBS: its own row, and if it is a script, one for each statement.
+// history is what a job will add to INFORMATION_SCHEMA.JOBS:
+// its own row, and if it is a script, one for each statement.
 type history struct {
 	job      infoschema.Job
 	children []infoschema.Job
@@ -28,7 +29,8 @@ type history struct {
 func (w *Warehouse) newHistory(job Job) *history {
 	return &history{job: infoschema.Job{
 		Project: cmp.Or(job.Project, w.options.Project), Location: cmp.Or(job.Location, w.options.Location),
-		ID: cmp.Or(job.ID, "local_"+rand.Text()), Type: "QUERY", SQL: job.SQL, Labels: job.Labels, Started: w.options.Now(),
+		ID: cmp.Or(job.ID, "local_"+rand.Text()), Type: "QUERY", SQL: job.SQL, Labels: job.Labels,
+		Started: w.options.Now(),
 	}}
 }
 
@@ -39,7 +41,8 @@ func IsScript(steps []sqltree.Step) bool {
 			return false
 		}
 		words := sqltext.Code(step.Source().Text)
-		return len(words) > 2 && words[0].Is("CREATE") && (words[1].Is("TEMP") || words[1].Is("TEMPORARY")) && words[2].Is("FUNCTION")
+		return len(words) > 2 && words[0].Is("CREATE") && (words[1].Is("TEMP") || words[1].Is("TEMPORARY")) &&
+			words[2].Is("FUNCTION")
 	})
 	if len(steps) == 1 {
 		_, plain := steps[0].(*sqltree.SQL)
@@ -113,7 +116,10 @@ func (w *Warehouse) record(ctx context.Context, h *history, script bool, outcome
 		children[i].Location = job.Location
 		job.BytesProcessed, job.BytesBilled = job.BytesProcessed+child.BytesProcessed, job.BytesBilled+child.BytesBilled
 		if !script {
-			job.StatementType, job.Referenced, job.Destination, job.Changed = child.StatementType, child.Referenced, child.Destination, child.Changed
+			job.StatementType = child.StatementType
+			job.Referenced = child.Referenced
+			job.Destination = child.Destination
+			job.Changed = child.Changed
 		}
 	}
 	if script {

@@ -22,7 +22,8 @@ func chain(n int, step string) string {
 func TestDeepQueriesRunOrAreRefused(t *testing.T) {
 	t.Parallel()
 	w, repeat := open(t, local.Options{Path: local.InMemory}), strings.Repeat
-	const nested, intricate = "error: The query is too deeply nested", "error: Resources exceeded during query execution: the query is too complex"
+	const nested, intricate = "error: The query is too deeply nested",
+		"error: Resources exceeded during query execution: the query is too complex"
 	for _, c := range []struct{ sql, want string }{
 		{"SELECT " + repeat("(1+", 200) + "x" + repeat(")", 200) + " FROM UNNEST([0]) x", "200"},
 		{"SELECT " + repeat("(", 60_000) + "1" + repeat(")", 60_000), nested},
@@ -31,7 +32,10 @@ func TestDeepQueriesRunOrAreRefused(t *testing.T) {
 		{"SELECT " + repeat("CASE WHEN TRUE THEN ", 20_000) + "1" + repeat(" END", 20_000), nested},
 		{"SELECT 1 FROM t" + repeat(", t", 100_000), nested},
 		{"FROM t" + repeat(" |> WHERE a AND b", 50_000), nested},
-		{repeat("IF TRUE THEN SELECT 1; ", 20_000) + repeat("END IF; ", 20_000), "error: Exceeded the maximum of 50 nested blocks"},
+		{
+			repeat("IF TRUE THEN SELECT 1; ", 20_000) + repeat("END IF; ", 20_000),
+			"error: Exceeded the maximum of 50 nested blocks",
+		},
 		{repeat("BEGIN IF TRUE THEN END IF; END; ", 100) + "SELECT 1", "1"},
 		{"SELECT 1 -- " + repeat("x", 1<<20), "error: The query is too large"},
 		{"SELECT COUNT(*) FROM (SELECT 0" + repeat(" UNION ALL SELECT -1", 2000) + ")", "2001"},

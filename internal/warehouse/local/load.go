@@ -142,7 +142,8 @@ func (l *loader) create() (table *store.Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.createTable(&sqltree.CreateTable{Name: l.Load.Table, Kind: catalog.BaseTable, Schema: columns, Partitioning: spec}); err != nil {
+	if err := l.createTable(&sqltree.CreateTable{Name: l.Load.Table, Kind: catalog.BaseTable, Schema: columns,
+		Partitioning: spec}); err != nil {
 		return nil, err
 	}
 	return l.store.Table(l.ctx, l.Load.Table)
@@ -163,7 +164,8 @@ func (l *loader) selectRows(table *store.Table, columns schema.Schema, rows data
 			}
 			sql = l.sql.Expr(e)
 		case f.Required:
-			return "", warehouse.Errorf(warehouse.Invalid, "%s: column %s is REQUIRED, and the file does not have it", l.Path, f.Name)
+			return "", warehouse.Errorf(warehouse.Invalid, "%s: column %s is REQUIRED, and the file does not have it",
+				l.Path, f.Name)
 		}
 		items[i] = sql + " AS " + dialect.Field(i)
 	}

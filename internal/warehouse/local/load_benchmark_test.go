@@ -13,7 +13,8 @@ import (
 	"tidemark/internal/warehouse/local/duck"
 )
 
-// BenchmarkLoad loads a million rows with no schema, and reports the time as a multiple of DuckDB's own unchecked import.
+// BenchmarkLoad loads a million rows with no schema, and reports the time as a multiple of
+// DuckDB's own unchecked import.
 func BenchmarkLoad(b *testing.B) {
 	folder := b.TempDir()
 	peer, err := duck.Open(b.Context(), filepath.Join(folder, "peer.duckdb"), folder)
@@ -34,8 +35,10 @@ func BenchmarkLoad(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	const rows = `SELECT i AS id, 'customer ' || i % 9973 AS name, lpad((i % 99999)::VARCHAR, 5, '0') AS postcode, i % 10000 / 100 AS amount,
-		i / 7 AS ratio, i % 2 = 0 AS paid, DATE '2024-01-01' + (i % 365)::INTEGER AS day, TIMESTAMP '2024-01-01' + to_seconds(i) AS seen
+	const rows = `SELECT i AS id, 'customer ' || i % 9973 AS name, lpad((i % 99999)::VARCHAR, 5, '0') AS postcode,
+		i % 10000 / 100 AS amount,
+		i / 7 AS ratio, i % 2 = 0 AS paid, DATE '2024-01-01' + (i % 365)::INTEGER AS day,
+			TIMESTAMP '2024-01-01' + to_seconds(i) AS seen
 		FROM range(1000000) AS numbers(i)`
 	for _, format := range []string{"CSV", "JSON", "Parquet"} {
 		b.Run(format, func(b *testing.B) {

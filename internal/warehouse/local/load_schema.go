@@ -68,8 +68,10 @@ func (l *loader) columnsOf(table *store.Table) (schema.Schema, error) {
 		return nil, err
 	}
 	if spec != nil && (table.Partitioning == nil || !spec.Equal(*table.Partitioning)) {
-		return nil, warehouse.Errorf(warehouse.Invalid, "Incompatible table partitioning specification: %s has %s, and the load asks for %s",
-			name, layoutOf(&catalog.Table{Partitioning: table.Partitioning}), layoutOf(&catalog.Table{Partitioning: spec}))
+		return nil, warehouse.Errorf(warehouse.Invalid,
+			"Incompatible table partitioning specification: %s has %s, and the load asks for %s",
+			name, layoutOf(&catalog.Table{Partitioning: table.Partitioning}),
+			layoutOf(&catalog.Table{Partitioning: spec}))
 	}
 	if l.Schema == nil {
 		return table.Schema, nil

@@ -78,7 +78,8 @@ func (s *session) notFound(what string, name catalog.Name) error {
 	if strings.Contains(strings.ToUpper(name.Dataset+"."+name.Object), informationSchema) {
 		hint = "; write INFORMATION_SCHEMA and the names of its views in upper case"
 	}
-	return warehouse.Errorf(warehouse.NotFound, "Not found: %s %s was not found in location %s%s", what, name.Legacy(), cmp.Or(s.location, defaultLocation), hint)
+	return warehouse.Errorf(warehouse.NotFound, "Not found: %s %s was not found in location %s%s",
+		what, name.Legacy(), cmp.Or(s.location, defaultLocation), hint)
 }
 
 // dataset finds a dataset in the job's location. The first that a job uses decides where it runs, if nothing else has.
@@ -90,8 +91,9 @@ func (s *session) dataset(ctx context.Context, name catalog.Name) (*catalog.Data
 	case dataset == nil:
 		return nil, s.notFound("Dataset", name)
 	case !s.runsIn(dataset.Location):
-		return nil, warehouse.Errorf(warehouse.NotFound, "%v; it is in %s, and a job reads and writes in one location only",
-			s.notFound("Dataset", name), dataset.Location)
+		return nil,
+			warehouse.Errorf(warehouse.NotFound, "%v; it is in %s, and a job reads and writes in one location only",
+				s.notFound("Dataset", name), dataset.Location)
 	}
 	return dataset, nil
 }

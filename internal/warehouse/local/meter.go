@@ -39,7 +39,8 @@ type cost struct {
 	tables int
 }
 
-// measure prices a statement from the sizes kept in the store. A leaf of a partition counts once, however often it is read.
+// measure prices a statement from the sizes kept in the store.
+// A leaf of a partition counts once, however often it is read.
 func (st *statement) measure(root sqltree.Node) error {
 	st.adjustTarget(root)
 	type leaf struct {
@@ -95,7 +96,8 @@ func byName(a, b catalog.Name) int { return cmp.Compare(a.String(), b.String()) 
 // admit refuses a statement that would take the script past its limit.
 func (m *meter) admit(c cost) error {
 	if total := m.billed + warehouse.Billed(c.bytes, c.tables); m.limit > 0 && total > m.limit {
-		return warehouse.Errorf(warehouse.OverLimit, "Query exceeded limit for bytes billed: %d. %d or higher required.", m.limit, total)
+		return warehouse.Errorf(warehouse.OverLimit,
+			"Query exceeded limit for bytes billed: %d. %d or higher required.", m.limit, total)
 	}
 	return nil
 }
@@ -184,7 +186,10 @@ func addWrite(writes map[catalog.Name]warehouse.Write, w warehouse.Write) map[ca
 		writes = map[catalog.Name]warehouse.Write{}
 	}
 	sum := writes[w.Table]
-	writes[w.Table] = warehouse.Write{Table: w.Table, Inserted: sum.Inserted + w.Inserted, Updated: sum.Updated + w.Updated, Deleted: sum.Deleted + w.Deleted}
+	writes[w.Table] = warehouse.Write{
+		Table: w.Table, Inserted: sum.Inserted + w.Inserted, Updated: sum.Updated + w.Updated,
+		Deleted: sum.Deleted + w.Deleted,
+	}
 	return writes
 }
 
@@ -202,7 +207,9 @@ func (m *meter) mutated() []catalog.Name {
 func (m *meter) stats() warehouse.Stats {
 	stats := warehouse.Stats{BytesProcessed: m.processed, BytesBilled: m.billed, Partial: m.partial}
 	for _, name := range slices.SortedFunc(maps.Keys(m.reads), byName) {
-		stats.Reads = append(stats.Reads, warehouse.Read{Table: name, PartitionsRead: len(m.reads[name].read), PartitionsTotal: m.reads[name].total})
+		stats.Reads = append(stats.Reads, warehouse.Read{
+			Table: name, PartitionsRead: len(m.reads[name].read), PartitionsTotal: m.reads[name].total,
+		})
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(m.committed), byName) {
 		stats.Writes = append(stats.Writes, m.committed[name])

@@ -14,7 +14,8 @@ import (
 
 const expirationOption = "expiration_timestamp"
 
-// option is a setting of OPTIONS(…). Its value may be NULL. One without set has no effect on any result, and is dropped.
+// option is a setting of OPTIONS(…). Its value may be NULL.
+// One without set has no effect on any result, and is dropped.
 type option struct {
 	of  schema.Type
 	set func(value.Value) error
@@ -36,8 +37,10 @@ func tableOptions(t *catalog.Table) map[string]option {
 			}
 			return nil
 		}},
-		"friendly_name": {}, "kms_key_name": {}, "tags": {}, "enable_change_history": {}, "enable_fine_grained_mutations": {},
-		"enable_refresh": {}, "refresh_interval_minutes": {}, "max_staleness": {}, "allow_non_incremental_definition": {},
+		"friendly_name": {}, "kms_key_name": {}, "tags": {}, "enable_change_history": {},
+		"enable_fine_grained_mutations": {},
+		"enable_refresh":                {}, "refresh_interval_minutes": {}, "max_staleness": {},
+		"allow_non_incremental_definition": {},
 	}
 }
 
@@ -48,7 +51,8 @@ func datasetOptions(d *catalog.Dataset) map[string]option {
 		"location":                          textOption(&d.Location),
 		"default_table_expiration_days":     daysOption(&d.TableExpiry),
 		"default_partition_expiration_days": daysOption(&d.PartitionExpiry),
-		"friendly_name":                     {}, "default_kms_key_name": {}, "tags": {}, "max_time_travel_hours": {}, "storage_billing_model": {},
+		"friendly_name":                     {}, "default_kms_key_name": {}, "tags": {}, "max_time_travel_hours": {},
+		"storage_billing_model": {},
 	}
 }
 
@@ -126,7 +130,8 @@ func (st *statement) optionValue(o sqltree.Option, want schema.Type) (value.Valu
 	switch has := o.Value.Type(); {
 	case err != nil || v == nil || has.SameShape(want) || isArray && len(items) == 0 && want.Kind == schema.Array:
 		return v, err
-	case has.Kind == schema.Int64 && want.Kind == schema.Float64, has.Kind == schema.String && want.Kind == schema.Timestamp:
+	case has.Kind == schema.Int64 && want.Kind == schema.Float64, has.Kind == schema.String &&
+		want.Kind == schema.Timestamp:
 		if v, err = function.Convert(v, has, want, zone); err != nil {
 			return nil, invalid("%v", err)
 		}

@@ -22,7 +22,8 @@ func (s *session) patch(ctx context.Context, name catalog.Name, patch warehouse.
 		if now, _, err := s.store.Describe(ctx, stored); err != nil {
 			return err
 		} else if now.ETag != patch.ETag {
-			return warehouse.Errorf(warehouse.StaleETag, "Precondition check failed: %s has changed since it was read", name.Legacy())
+			return warehouse.Errorf(warehouse.StaleETag, "Precondition check failed: %s has changed since it was read",
+				name.Legacy())
 		}
 	}
 	table := *stored

@@ -26,8 +26,10 @@ func TestPatchTable(t *testing.T) {
 		{"name": "tags", "type": "STRING", "mode": "REPEATED"}, {"name": "k", "type": "STRING"}]}`
 	for fields, want := range map[string]string{
 		id: "Field items is missing in new schema",
-		items + `, {"name": "id", "type": "FLOAT"}`:                                    "Field id has changed type from INT64 to FLOAT64",
-		items + `, {"name": "id", "type": "INTEGER", "mode": "REQUIRED"}`:              "Field id has changed mode from NULLABLE to REQUIRED",
+		items +
+			`, {"name": "id", "type": "FLOAT"}`: "Field id has changed type from INT64 to FLOAT64",
+		items + `, {"name": "id", "type": "INTEGER", "mode": "REQUIRED"}`: "Field id has changed mode " +
+			"from NULLABLE to REQUIRED",
 		items + ", " + id + `, {"name": "new", "type": "INTEGER", "mode": "REQUIRED"}`: "Cannot add required fields",
 	} {
 		if err := patch(fields, ""); err == nil || !strings.Contains(err.Error(), want) {
@@ -46,7 +48,8 @@ func TestPatchTable(t *testing.T) {
 		t.Errorf("a stale etag got %v", err)
 	}
 	// New fields go last, wherever they were put.
-	expect(t, w, "INSERT d.t VALUES (2, [('c', ['x'])], TRUE); SELECT * FROM d.t ORDER BY id", "1 | [(a, []), (b, [])] | NULL\n2 | [(c, [x])] | true")
+	expect(t, w, "INSERT d.t VALUES (2, [('c', ['x'])], TRUE); SELECT * FROM d.t ORDER BY id",
+		"1 | [(a, []), (b, [])] | NULL\n2 | [(c, [x])] | true")
 	after, err := w.Table(t.Context(), name)
 	if err != nil || after.Schema[0].Description != "the key" || after.Rows != 2 || after.Bytes != 2*8+4*3+1 {
 		t.Errorf("got %+v, %v", after, err)

@@ -13,7 +13,8 @@ import (
 	"tidemark/internal/warehouse/local/store"
 )
 
-// scan is the plan for one table scan. DuckDB is given only the partitions that BigQuery would read, so the meter's count is true.
+// scan is the plan for one table scan.
+// DuckDB is given only the partitions that BigQuery would read, so the meter's count is true.
 type scan struct {
 	*source
 	from   string // the FROM item
@@ -88,7 +89,9 @@ func (st *statement) planTable(s *scan, read prune.Read) error {
 	}
 	p := narrow(table, contents[0], bound)
 	s.from, s.pieces, s.total = table.Read(p.scope, lower.RowID), []piece{p}, len(contents[0].Live)
-	s.whole = bound.Exact && !slices.ContainsFunc(p.parts, func(part store.Part) bool { return !bound.Values.Covers(valuesOf(table, part.Key)) })
+	s.whole = bound.Exact && !slices.ContainsFunc(p.parts, func(part store.Part) bool {
+		return !bound.Values.Covers(valuesOf(table, part.Key))
+	})
 	st.meter.partial = st.meter.partial || table.ID == 0
 	return nil
 }
@@ -100,8 +103,10 @@ func (st *statement) bound(read prune.Read) (prune.Bound, error) {
 		return v, err == nil // if the error matters, the statement will meet it again
 	}})
 	if table := read.Scan.Table; table.RequirePartitionFilter && table.Partitioning != nil && !bound.Filtered {
-		return bound, invalid("Cannot query over table '%s' without a filter over column(s) '%s' that can be used for partition elimination",
-			table.Name, table.Partitioning.Column)
+		return bound,
+			invalid("Cannot query over table '%s' without a filter over column(s) '%s' that can be used for "+
+				"partition elimination",
+				table.Name, table.Partitioning.Column)
 	}
 	return bound, nil
 }
@@ -118,8 +123,11 @@ func valuesOf(table *store.Table, key partition.Key) partition.Set {
 	return table.Partitioning.Values(key)
 }
 
-// tablesWhere keeps the tables whose value for a STRING column, such as _TABLE_SUFFIX, passes the read's conditions on it.
-func (st *statement) tablesWhere(tables []*store.Table, read prune.Read, column string, valueOf func(*store.Table) string) []*store.Table {
+// tablesWhere keeps the tables whose value for a STRING column, such as _TABLE_SUFFIX,
+// passes the read's conditions on it.
+func (st *statement) tablesWhere(
+	tables []*store.Table, read prune.Read, column string, valueOf func(*store.Table) string,
+) []*store.Table {
 	subject, conditions := read.ConditionsOn(column)
 	// A condition that fails, such as PARSE_DATE on an odd suffix, may not once the others have been applied.
 	for range 2 {

@@ -35,7 +35,8 @@ var (
 
 func checkDatasetName(name catalog.Name) error {
 	if !datasetName.MatchString(name.Dataset) || len(name.Dataset) > maxName {
-		return invalid("Invalid dataset ID %q. Dataset IDs must be alphanumeric (plus underscores) and at most %d characters long", name.Dataset, maxName)
+		return invalid("Invalid dataset ID %q. Dataset IDs must be alphanumeric (plus underscores) and at most %d "+
+			"characters long", name.Dataset, maxName)
 	}
 	return nil
 }
@@ -44,7 +45,8 @@ func checkDatasetName(name catalog.Name) error {
 func checkTable(t *catalog.Table) error {
 	switch spec := t.Partitioning; {
 	case !tableName.MatchString(t.Name.Object) || len(t.Name.Object) > maxName:
-		return invalid("Invalid table ID %q. Use letters, digits, underscores, dashes and spaces, at most %d bytes", t.Name.Object, maxName)
+		return invalid("Invalid table ID %q. Use letters, digits, underscores, dashes and spaces, at most %d bytes",
+			t.Name.Object, maxName)
 	case utf8.RuneCountInString(t.Description) > maxTableDescription:
 		return invalid("The description of %s is longer than %d characters", t.Name, maxTableDescription)
 	case utf8.RuneCountInString(t.Query) > maxViewText:
@@ -60,7 +62,9 @@ func checkTable(t *catalog.Table) error {
 	case spec != nil && spec.Kind == schema.Int64 && (uint64(spec.End-spec.Start)-1)/uint64(spec.Step) >= maxPartitions:
 		return invalid("Too many partitions: the range may have %d", maxPartitions)
 	}
-	unclusterable := []schema.Kind{schema.Float64, schema.Bytes, schema.Time, schema.Interval, schema.JSON, schema.Array, schema.Struct}
+	unclusterable := []schema.Kind{
+		schema.Float64, schema.Bytes, schema.Time, schema.Interval, schema.JSON, schema.Array, schema.Struct,
+	}
 	for _, column := range t.Clustering {
 		if kind := t.Schema[t.Schema.Index(column)].Type.Kind; slices.Contains(unclusterable, kind) {
 			return invalid("Field %s of type %s cannot be used for clustering", column, kind)
@@ -80,17 +84,21 @@ func checkLabels(labels map[string]string) error {
 		// A counted repeat of these classes in the patterns would slow the start of every command.
 		tooLong := max(utf8.RuneCountInString(key), utf8.RuneCountInString(text)) > 63
 		if tooLong || !labelKey.MatchString(key) || !labelValue.MatchString(text) {
-			return invalid("Invalid label %q: %q. Use at most 63 lower-case letters, digits, underscores and dashes; a key starts with a letter", key, text)
+			return invalid("Invalid label %q: %q. Use at most 63 lower-case letters, digits, underscores and dashes; "+
+				"a key starts with a letter", key, text)
 		}
 	}
 	return nil
 }
 
-var reservedPrefixes = []string{"_PARTITION", "_TABLE_", "_FILE_", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER", "_CHANGE_"}
+var reservedPrefixes = []string{
+	"_PARTITION", "_TABLE_", "_FILE_", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER", "_CHANGE_",
+}
 
 func checkFields(fields schema.Schema, parent string, depth int) error {
 	if len(fields) == 0 || depth > maxStructDepth {
-		return invalid("Unsupported STRUCT %s: a STRUCT needs a field, and may be nested %d deep", strings.TrimSuffix(parent, "."), maxStructDepth)
+		return invalid("Unsupported STRUCT %s: a STRUCT needs a field, and may be nested %d deep",
+			strings.TrimSuffix(parent, "."), maxStructDepth)
 	}
 	seen := map[string]bool{}
 	for _, f := range fields {
@@ -98,10 +106,15 @@ func checkFields(fields schema.Schema, parent string, depth int) error {
 		switch {
 		case seen[upper]:
 			return invalid("Duplicate column names are not supported. Found duplicate: %s", path)
-		case f.Name == "" || utf8.RuneCountInString(f.Name) > maxColumnName || strings.ContainsAny(f.Name, "!\"$()*,./;?@[\\]^`{}~\x00"):
-			return invalid("Invalid field name %q. It may have %d characters, and no punctuation such as . , ( ) or $", path, maxColumnName)
-		case depth == 0 && slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(upper, prefix) }):
-			return invalid("Invalid field name %q. Field names may not start with %s", path, strings.Join(reservedPrefixes, ", "))
+		case f.Name == "" || utf8.RuneCountInString(f.Name) > maxColumnName ||
+			strings.ContainsAny(f.Name, "!\"$()*,./;?@[\\]^`{}~\x00"):
+			return invalid("Invalid field name %q. It may have %d characters, and no punctuation such as . , ( ) or $",
+				path, maxColumnName)
+		case depth == 0 && slices.ContainsFunc(reservedPrefixes, func(prefix string) bool {
+			return strings.HasPrefix(upper, prefix)
+		}):
+			return invalid("Invalid field name %q. Field names may not start with %s",
+				path, strings.Join(reservedPrefixes, ", "))
 		case utf8.RuneCountInString(f.Description) > maxColumnDescription:
 			return invalid("The description of field %s is longer than %d characters", path, maxColumnDescription)
 		case f.Item().Kind == schema.Struct:
@@ -125,7 +138,8 @@ func checkQuery(n *sqltree.CreateTable, t *catalog.Table) error {
 	const fix = "Remove the outermost ORDER BY: a table keeps no order"
 	switch sort := outermostSort(n.Query.Scan); {
 	case sort != nil && t.Partitioning != nil:
-		return at(sort, invalid("Result of ORDER BY queries cannot be partitioned by field '%s'. %s", t.Partitioning.Column, fix))
+		return at(sort, invalid("Result of ORDER BY queries cannot be partitioned by field '%s'. %s",
+			t.Partitioning.Column, fix))
 	case sort != nil && len(t.Clustering) > 0:
 		return at(sort, invalid("Result of ORDER BY queries cannot be clustered. %s", fix))
 	}
@@ -159,7 +173,8 @@ func checkMaterialized(n *sqltree.CreateTable) error {
 			}
 		}
 		if what != "" {
-			return at(node, invalid("Incremental materialized views do not support %s. Use a table or a plain view", what))
+			return at(node,
+				invalid("Incremental materialized views do not support %s. Use a table or a plain view", what))
 		}
 	}
 	return nil

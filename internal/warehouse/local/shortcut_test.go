@@ -76,7 +76,9 @@ func sampleRows(variables []string, pools map[string][]string) [][]string {
 func compareShortcut(t *testing.T, w warehouse.Warehouse, expr string, pools map[string][]string) error {
 	variables := slices.Compact(slices.Sorted(slices.Values(poolUse.FindAllString(expr, -1))))
 	fill := func(items []string) string {
-		return poolUse.ReplaceAllStringFunc(expr, func(variable string) string { return items[slices.Index(variables, variable)] })
+		return poolUse.ReplaceAllStringFunc(expr, func(variable string) string {
+			return items[slices.Index(variables, variable)]
+		})
 	}
 	var columns, records, onConstants []string
 	for i := range variables {
@@ -89,8 +91,10 @@ func compareShortcut(t *testing.T, w warehouse.Warehouse, expr string, pools map
 	const shown = "FORMAT('%T', "
 	var got, want warehouse.Result
 	for sql, result := range map[string]*warehouse.Result{
-		"SELECT " + shown + fill(columns) + ") FROM UNNEST([" + strings.Join(records, ", ") + "]) AS r WITH OFFSET AS n ORDER BY n": &got,
-		"SELECT * FROM UNNEST([" + shown + strings.Join(onConstants, "), "+shown) + ")]) WITH OFFSET AS n ORDER BY n":               &want,
+		"SELECT " + shown + fill(columns) + ") FROM UNNEST([" + strings.Join(records, ", ") +
+			"]) AS r WITH OFFSET AS n ORDER BY n": &got,
+		"SELECT * FROM UNNEST([" + shown + strings.Join(onConstants, "), "+shown) +
+			")]) WITH OFFSET AS n ORDER BY n": &want,
 	} {
 		if _, err := w.Run(t.Context(), warehouse.Job{SQL: sql, Output: result}); err != nil {
 			return err
@@ -98,7 +102,8 @@ func compareShortcut(t *testing.T, w warehouse.Warehouse, expr string, pools map
 	}
 	for i, call := range onConstants {
 		if got.Rows[i][0] != want.Rows[i][0] {
-			t.Errorf("%s: the shortcut gives %s, and Go %s", call, value.Text(got.Rows[i][0]), value.Text(want.Rows[i][0]))
+			t.Errorf("%s: the shortcut gives %s, and Go %s",
+				call, value.Text(got.Rows[i][0]), value.Text(want.Rows[i][0]))
 		}
 	}
 	return nil

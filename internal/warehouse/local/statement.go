@@ -34,7 +34,9 @@ type statement struct {
 }
 
 func (s *session) newStatement(ctx context.Context, vars script.Variables) *statement {
-	st := &statement{session: s, ctx: ctx, vars: vars, sources: map[catalog.Name]*source{}, scans: map[*sqltree.TableScan]*scan{}}
+	st := &statement{
+		session: s, ctx: ctx, vars: vars, sources: map[catalog.Name]*source{}, scans: map[*sqltree.TableScan]*scan{},
+	}
 	st.scope = googlesql.Scope{
 		Catalog: st, Project: s.systemText("@@dataset_project_id"), Dataset: s.systemText("@@dataset_id"),
 		Variables: map[string]schema.Type{}, LocalZone: s.zone != time.UTC,
@@ -67,7 +69,9 @@ func (st *statement) lowered(sql string) duck.Statement {
 }
 
 // Execute implements script.Host.
-func (s *session) Execute(ctx context.Context, step *sqltree.SQL, vars script.Variables, output warehouse.RowWriter) error {
+func (s *session) Execute(
+	ctx context.Context, step *sqltree.SQL, vars script.Variables, output warehouse.RowWriter,
+) error {
 	defer s.publishCounters()
 	s.meter.statements++
 	var done Statement
@@ -75,7 +79,8 @@ func (s *session) Execute(ctx context.Context, step *sqltree.SQL, vars script.Va
 	err := s.atomically(ctx, s.newStatement(ctx, nil).claim(step), func() error {
 		st := s.newStatement(ctx, vars)
 		// OPTIONS reads timestamps in a zone of its own.
-		st.scope.LocalZone = st.scope.LocalZone || step.Effect == sqltree.Defines && strings.Contains(strings.ToLower(step.Text), expirationOption)
+		st.scope.LocalZone = st.scope.LocalZone || step.Effect == sqltree.Defines &&
+			strings.Contains(strings.ToLower(step.Text), expirationOption)
 		tree, err := st.scope.Statement(step.Fragment)
 		if err != nil {
 			return refusal(err)
@@ -142,7 +147,9 @@ func (st *statement) run(tree sqltree.Statement, output warehouse.RowWriter) err
 }
 
 // Evaluate implements script.Host.
-func (s *session) Evaluate(ctx context.Context, sql sqltree.Fragment, want schema.Field, vars script.Variables) (v script.Variable, err error) {
+func (s *session) Evaluate(
+	ctx context.Context, sql sqltree.Fragment, want schema.Field, vars script.Variables,
+) (v script.Variable, err error) {
 	defer s.publishCounters()
 	err = s.atomically(ctx, catalog.Name{}, func() error {
 		st := s.newStatement(ctx, vars)
@@ -174,7 +181,8 @@ func (st *statement) evaluate(e sqltree.Expr, into schema.Field) (value.Value, e
 	if len(st.scans) == 0 && into.Limits == (schema.Limits{}) {
 		return st.compute(e, st.zone)
 	}
-	query := st.lowered("SELECT " + st.sql.Limited("result", into, e.Span()) + " FROM (SELECT " + st.sql.Expr(e) + " AS result)")
+	query := st.lowered("SELECT " + st.sql.Limited("result", into, e.Span()) + " FROM (SELECT " + st.sql.Expr(e) +
+		" AS result)")
 	if err := st.sql.Err(); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ type systemView struct {
 }
 
 func isSystemView(name catalog.Name) bool {
-	return strings.HasPrefix(name.Object, informationSchema) || name.Object == infoschema.LegacyTables || name.Object == "__TABLES_SUMMARY__"
+	return strings.HasPrefix(name.Object, informationSchema) || name.Object == infoschema.LegacyTables ||
+		name.Object == "__TABLES_SUMMARY__"
 }
 
 func (st *statement) systemSource(name catalog.Name) (*source, error) {
@@ -44,7 +45,10 @@ func (st *statement) systemSource(name catalog.Name) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := &source{Table: &catalog.Table{Name: name, Kind: catalog.System, Schema: view.Schema}, system: &systemView{View: view, datasets: datasets}}
+	found := &source{
+		Table:  &catalog.Table{Name: name, Kind: catalog.System, Schema: view.Schema},
+		system: &systemView{View: view, datasets: datasets},
+	}
 	for _, dataset := range datasets {
 		tables, err := st.store.Tables(st.ctx, dataset.Name)
 		if err != nil {
@@ -63,7 +67,10 @@ func (st *statement) jobsSource(name catalog.Name) (*source, error) {
 	case !st.runsIn(region):
 		return nil, st.notFound("Dataset", name.Parent())
 	}
-	return &source{Table: &catalog.Table{Name: name, Kind: catalog.System, Schema: infoschema.JobsSchema}, system: &systemView{jobs: true}}, nil
+	return &source{
+		Table:  &catalog.Table{Name: name, Kind: catalog.System, Schema: infoschema.JobsSchema},
+		system: &systemView{jobs: true},
+	}, nil
 }
 
 // covered lists the datasets that a view's qualifier stands for: one, or those of a region.
@@ -88,7 +95,9 @@ func (st *statement) covered(name catalog.Name, view infoschema.View) ([]*catalo
 		return nil, st.notFound("Dataset", name.Parent())
 	}
 	datasets, err := st.store.Datasets(st.ctx, name.Project)
-	return slices.DeleteFunc(datasets, func(d *catalog.Dataset) bool { return !strings.EqualFold(d.Location, region) }), err
+	return slices.DeleteFunc(datasets, func(d *catalog.Dataset) bool {
+		return !strings.EqualFold(d.Location, region)
+	}), err
 }
 
 func (st *statement) planSystemView(s *scan, read prune.Read) error {
@@ -102,12 +111,15 @@ func (st *statement) planSystemView(s *scan, read prune.Read) error {
 			rows = append(rows, view.OfDataset(dataset))
 		}
 	} else {
-		for _, table := range st.tablesWhere(s.stored, read, view.NameColumn, func(t *store.Table) string { return t.Name.Object }) {
+		for _, table := range st.tablesWhere(s.stored, read, view.NameColumn, func(t *store.Table) string {
+			return t.Name.Object
+		}) {
 			described, partitions, err := st.store.Describe(st.ctx, table)
 			if err != nil {
 				return err
 			}
-			rows = append(rows, view.OfTable(infoschema.Table{Table: described, Partitions: partitions, Now: st.store.Now})...)
+			rows = append(rows,
+				view.OfTable(infoschema.Table{Table: described, Partitions: partitions, Now: st.store.Now})...)
 		}
 	}
 	s.from = dialect.Rows(s.Schema, rows)

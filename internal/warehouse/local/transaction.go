@@ -20,7 +20,8 @@ const (
 type transaction struct {
 	began uint64 // as locks counts time
 	wrote bool
-	// spoiled is set once a statement has failed after writes. DuckDB has then lost them all, where BigQuery keeps them.
+	// spoiled is set once a statement has failed after writes.
+	// DuckDB has then lost them all, where BigQuery keeps them.
 	spoiled bool
 }
 

@@ -89,7 +89,8 @@ func (w *Warehouse) store(ctx context.Context, toWrite bool) (*store.Store, erro
 	switch {
 	case errors.Is(err, duck.ErrLocked):
 		return nil, warehouse.Errorf(warehouse.ResourceInUse,
-			"the local warehouse %s is in use by another process: wait until that ends, or share it through tidemark serve", path)
+			"the local warehouse %s is in use by another process: wait until that ends, "+
+				"or share it through tidemark serve", path)
 	case err != nil && ctx.Err() == nil:
 		return nil, warehouse.Errorf(warehouse.Invalid, "cannot open the local warehouse %s: %v", w.options.Path, err)
 	}
@@ -109,10 +110,13 @@ func (w *Warehouse) Close() (err error) {
 }
 
 // inSession does work in a session of its own, as one statement. To write, it first waits its turn at the name.
-func (w *Warehouse) inSession(ctx context.Context, name catalog.Name, toWrite bool, work func(*session, catalog.Name) error) error {
+func (w *Warehouse) inSession(
+	ctx context.Context, name catalog.Name, toWrite bool, work func(*session, catalog.Name) error,
+) error {
 	name.Project = cmp.Or(name.Project, w.options.Project)
 	if name.Dataset = cmp.Or(name.Dataset, w.options.Dataset); name.Dataset == "" {
-		return warehouse.Errorf(warehouse.Invalid, "Table %q must be qualified with a dataset (e.g. dataset.table)", name.Object)
+		return warehouse.Errorf(warehouse.Invalid, "Table %q must be qualified with a dataset (e.g. dataset.table)",
+			name.Object)
 	}
 	s, err := w.newSession(ctx, Job{}, w.newHistory(Job{}), toWrite)
 	if err != nil {
@@ -145,7 +149,8 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 // Function implements warehouse.Warehouse.
 func (w *Warehouse) Function(ctx context.Context, name catalog.Name) (routine *catalog.Routine, err error) {
 	err = w.inSession(ctx, name, false, func(s *session, name catalog.Name) (err error) {
-		if routine, err = s.store.Routine(ctx, name); err == nil && (routine == nil || routine.Kind == catalog.Procedure) {
+		if routine, err = s.store.Routine(ctx, name); err == nil &&
+			(routine == nil || routine.Kind == catalog.Procedure) {
 			routine, err = nil, s.notFound("Routine", name)
 		}
 		return err
@@ -159,7 +164,9 @@ func (w *Warehouse) Partitions(ctx context.Context, name catalog.Name) ([]catalo
 	return partitions, err
 }
 
-func (w *Warehouse) describe(ctx context.Context, name catalog.Name) (table *catalog.Table, partitions []catalog.Partition, err error) {
+func (w *Warehouse) describe(
+	ctx context.Context, name catalog.Name,
+) (table *catalog.Table, partitions []catalog.Partition, err error) {
 	err = w.inSession(ctx, name, false, func(s *session, name catalog.Name) error {
 		stored, err := s.table(ctx, name)
 		if err == nil {
@@ -172,15 +179,18 @@ func (w *Warehouse) describe(ctx context.Context, name catalog.Name) (table *cat
 
 // Datasets lists the datasets of a project.
 func (w *Warehouse) Datasets(ctx context.Context, project string) (datasets []*catalog.Dataset, err error) {
-	err = w.inSession(ctx, catalog.Name{Project: project, Dataset: "*"}, false, func(s *session, name catalog.Name) (err error) {
-		datasets, err = s.store.Datasets(ctx, name.Project)
-		return err
-	})
+	err = w.inSession(ctx, catalog.Name{Project: project, Dataset: "*"}, false,
+		func(s *session, name catalog.Name) (err error) {
+			datasets, err = s.store.Datasets(ctx, name.Project)
+			return err
+		})
 	return datasets, err
 }
 
 // Objects lists the tables and routines of a dataset, without what follows from the tables' rows.
-func (w *Warehouse) Objects(ctx context.Context, dataset catalog.Name) (tables []*catalog.Table, routines []*catalog.Routine, err error) {
+func (w *Warehouse) Objects(
+	ctx context.Context, dataset catalog.Name,
+) (tables []*catalog.Table, routines []*catalog.Routine, err error) {
 	err = w.inSession(ctx, dataset, false, func(s *session, name catalog.Name) error {
 		if _, err := s.dataset(ctx, name); err != nil {
 			return err

@@ -29,13 +29,16 @@ func (st *statement) wildcardSource(name catalog.Name) (*source, error) {
 		return nil, warehouse.Errorf(warehouse.NotFound, "%s does not match any table", name.Legacy())
 	}
 	newest := slices.MaxFunc(shards, func(a, b *store.Table) int { return a.Created.Compare(b.Created) })
-	wildcard := &catalog.Table{Name: name, Kind: catalog.Wildcard, Schema: newest.Schema, Partitioning: newest.Partitioning}
+	wildcard := &catalog.Table{
+		Name: name, Kind: catalog.Wildcard, Schema: newest.Schema, Partitioning: newest.Partitioning,
+	}
 	for _, shard := range shards {
 		switch {
 		case shard.Kind.IsView():
 			return nil, invalid("Views cannot be queried through prefix. First view %s", shard.Name.Legacy())
 		case layoutOf(&shard.Table) != layoutOf(&newest.Table):
-			return nil, invalid("Wildcard matched incompatible partitioning/clustering tables: %s and %s", shard.Name.Legacy(), newest.Name.Legacy())
+			return nil, invalid("Wildcard matched incompatible partitioning/clustering tables: %s and %s",
+				shard.Name.Legacy(), newest.Name.Legacy())
 		}
 		wildcard.RequirePartitionFilter = wildcard.RequirePartitionFilter || shard.RequirePartitionFilter
 	}
@@ -57,7 +60,10 @@ func (st *statement) planWildcard(s *scan, read prune.Read, usage prune.Usage) e
 		wanted[shard] = true
 	}
 	whole := &store.Table{Table: *s.Table}
-	branches := []string{"SELECT '' AS " + dialect.Column(sqltree.TableSuffix) + ", * EXCLUDE (" + lower.RowID + ") FROM " + whole.Read("", lower.RowID)}
+	branches := []string{
+		"SELECT '' AS " + dialect.Column(sqltree.TableSuffix) + ", * EXCLUDE (" + lower.RowID + ") FROM " +
+			whole.Read("", lower.RowID),
+	}
 	for i, shard := range s.stored {
 		if len(contents[i].Live) > 0 {
 			s.total++
@@ -68,7 +74,8 @@ func (st *statement) planWildcard(s *scan, read prune.Read, usage prune.Usage) e
 				return err
 			}
 			s.pieces = append(s.pieces, p)
-			branches = append(branches, "SELECT "+dialect.String(suffix(shard))+", "+strings.Join(columns, ", ")+" FROM "+shard.Read(p.scope, lower.RowID))
+			branches = append(branches, "SELECT "+dialect.String(suffix(shard))+", "+strings.Join(columns, ", ")+
+				" FROM "+shard.Read(p.scope, lower.RowID))
 		}
 	}
 	s.from = lower.UnionAll(branches)
@@ -76,7 +83,9 @@ func (st *statement) planWildcard(s *scan, read prune.Read, usage prune.Usage) e
 }
 
 // shardColumns reads a shard by name, as the wildcard's columns. Those that the statement does not use are left NULL.
-func (st *statement) shardColumns(shard, wildcard *store.Table, n *sqltree.TableScan, usage prune.Usage) ([]string, error) {
+func (st *statement) shardColumns(
+	shard, wildcard *store.Table, n *sqltree.TableScan, usage prune.Usage,
+) ([]string, error) {
 	var columns []string
 	for position, f := range wildcard.Columns() {
 		used := position >= len(wildcard.Schema) ||
@@ -87,7 +96,8 @@ func (st *statement) shardColumns(shard, wildcard *store.Table, n *sqltree.Table
 		case i < 0:
 			columns = append(columns, lower.Empty(f.Type))
 		case !agree(shard.Columns()[i].Type, f.Type):
-			return nil, invalid("Cannot read field '%s' of type %s as %s in %s", f.Name, shard.Columns()[i].Type, f.Type, shard.Name.Legacy())
+			return nil, invalid("Cannot read field '%s' of type %s as %s in %s",
+				f.Name, shard.Columns()[i].Type, f.Type, shard.Name.Legacy())
 		default:
 			columns = append(columns, st.sql.Conform(dialect.Column(f.Name), shard.Columns()[i].Type, f.Type))
 		}
@@ -97,8 +107,9 @@ func (st *statement) shardColumns(shard, wildcard *store.Table, n *sqltree.Table
 
 // agree reports whether two types are the same wherever both have a field.
 func agree(a, b schema.Type) bool {
-	return a.Kind == b.Kind && (a.Elem == nil || agree(*a.Elem, *b.Elem)) && !slices.ContainsFunc(a.Fields, func(f schema.Field) bool {
-		i := b.Fields.Index(f.Name)
-		return i >= 0 && !agree(f.Type, b.Fields[i].Type)
-	})
+	return a.Kind == b.Kind && (a.Elem == nil || agree(*a.Elem, *b.Elem)) &&
+		!slices.ContainsFunc(a.Fields, func(f schema.Field) bool {
+			i := b.Fields.Index(f.Name)
+			return i >= 0 && !agree(f.Type, b.Fields[i].Type)
+		})
 }

@@ -32,7 +32,8 @@ func Parse(text string) (Given, error) {
 	t, ok := parseType(cmp.Or(parts[1], "STRING"))
 	switch {
 	case !ok:
-		return p, fmt.Errorf("%q is not a type such as INT64, ARRAY<STRING> or RANGE<DATE>; pass a STRUCT as JSON", parts[1])
+		return p,
+			fmt.Errorf("%q is not a type such as INT64, ARRAY<STRING> or RANGE<DATE>; pass a STRUCT as JSON", parts[1])
 	case parts[2] == "NULL":
 		p.expression = value.Literal(nil, t)
 	case t.Kind != schema.Array:
@@ -67,7 +68,8 @@ func parseType(text string) (schema.Type, bool) {
 	inner, closed := strings.CutSuffix(inner, ">")
 	elem, ok := parseType(inner)
 	kind := schema.Kind(outer)
-	return schema.Type{Kind: kind, Elem: &elem}, ok && closed && elem.Kind != schema.Array && (kind == schema.Array || kind == schema.Range)
+	return schema.Type{Kind: kind, Elem: &elem}, ok && closed && elem.Kind != schema.Array &&
+		(kind == schema.Array || kind == schema.Range)
 }
 
 func fromText(text string, t schema.Type) string {

@@ -44,7 +44,8 @@ func (e *estimate) withLiterals(root *sqltree.Syntax) (string, bool) {
 func (e *estimate) uses(root *sqltree.Syntax) (paths []*sqltree.Syntax) {
 	names := map[*sqltree.Syntax]bool{} // of tables, columns that are set, and the like
 	for n := range root.All() {
-		if n.Is("TablePathExpression", "UpdateSetValue", "SimpleType", "SystemVariableExpr", "TVF") || strings.HasSuffix(n.Kind, "Statement") {
+		if n.Is("TablePathExpression", "UpdateSetValue", "SimpleType", "SystemVariableExpr", "TVF") ||
+			strings.HasSuffix(n.Kind, "Statement") {
 			names[n.At(0)] = true
 		}
 		if n.Is("PathExpression") && !names[n] {

@@ -129,7 +129,9 @@ func (e *estimate) statement(ctx context.Context, node *sqltree.Syntax) (err err
 		}
 	case node.Is("CreateTableStatement") && node.Child("Query") != nil: // a temporary table cannot be dry-run
 		_, _, err = e.price(ctx, "", node.Child("Query"), "")
-	case node.Is("CreateTableStatement", "CreateViewStatement", "CreateSchemaStatement", "DropStatement", "AlterTableStatement"): // free
+	case node.Is("CreateTableStatement", "CreateViewStatement", "CreateSchemaStatement", "DropStatement",
+		"AlterTableStatement"):
+		// Free.
 	default:
 		_, _, err = e.price(ctx, "", node, "")
 	}
@@ -154,8 +156,11 @@ func (e *estimate) evaluate(ctx context.Context, expression sqltree.Fragment, de
 	return "(" + value.Literal(result.Rows[0][0], result.Columns[0].Type) + ")", nil
 }
 
-// price adds the dry run of a node, with text around it, to the total. It returns that job, and whether it reads no bytes.
-func (e *estimate) price(ctx context.Context, before string, node *sqltree.Syntax, after string) (job warehouse.Job, free bool, err error) {
+// price adds the dry run of a node, with text around it, to the total.
+// It returns that job, and whether it reads no bytes.
+func (e *estimate) price(
+	ctx context.Context, before string, node *sqltree.Syntax, after string,
+) (job warehouse.Job, free bool, err error) {
 	sql, known := e.withLiterals(node)
 	if !known {
 		e.total.Partial = true

@@ -36,7 +36,8 @@ func (p protected) refusal(script string) error {
 	steps, err := googlesql.Parse(script)
 	if e, ok := errors.AsType[*googlesql.Error](err); ok {
 		return &warehouse.Error{
-			Reason: warehouse.InvalidQuery, Offset: e.Offset, Message: "--defer cannot tell what this script writes: " + e.Message,
+			Reason: warehouse.InvalidQuery, Offset: e.Offset,
+			Message: "--defer cannot tell what this script writes: " + e.Message,
 		}
 	}
 	if err != nil {
@@ -51,7 +52,8 @@ func (p protected) refusal(script string) error {
 		if p.protects(name) {
 			return &warehouse.Error{
 				Reason: warehouse.AccessDenied, Offset: sql.Offset,
-				Message: "this would change " + name.String() + ", which --defer only reads: select that action too, and name it with ref",
+				Message: "this would change " + name.String() +
+					", which --defer only reads: select that action too, and name it with ref",
 			}
 		}
 	}
@@ -60,5 +62,7 @@ func (p protected) refusal(script string) error {
 
 // protects takes a name with no project to be in any.
 func (p protected) protects(name catalog.Name) bool {
-	return slices.ContainsFunc(p.tables, func(table catalog.Name) bool { return table.OrIn(name.Project) == name.OrIn(table.Project) })
+	return slices.ContainsFunc(p.tables, func(table catalog.Name) bool {
+		return table.OrIn(name.Project) == name.OrIn(table.Project)
+	})
 }

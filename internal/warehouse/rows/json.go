@@ -107,7 +107,9 @@ func appendValue(text []byte, v value.Value, t schema.Type) []byte {
 	case value.Array:
 		return appendList(text, len(v), func(text []byte, i int) []byte { return appendValue(text, v[i], *t.Elem) })
 	case value.Struct:
-		return appendList(text, len(v), func(text []byte, i int) []byte { return appendValue(text, v[i], t.Fields[i].Type) })
+		return appendList(text, len(v), func(text []byte, i int) []byte {
+			return appendValue(text, v[i], t.Fields[i].Type)
+		})
 	}
 	return appendString(text, value.Text(v))
 }

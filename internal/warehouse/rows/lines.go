@@ -53,7 +53,8 @@ func appendLoadable(text []byte, v value.Value, t schema.Type) []byte {
 		text = append(text, '{')
 		for i, field := range v {
 			if field != nil {
-				text = appendLoadable(append(appendLoadable(separated(), value.String(t.Fields[i].Name), t), ':'), field, t.Fields[i].Type)
+				text = appendLoadable(append(appendLoadable(separated(), value.String(t.Fields[i].Name), t), ':'),
+					field, t.Fields[i].Type)
 			}
 		}
 		return append(text, '}')

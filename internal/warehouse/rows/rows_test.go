@@ -23,10 +23,15 @@ var sample = warehouse.Result{
 		field("shop", schema.String.Type()),
 		field("n", schema.Int64.Type()),
 		field("share", schema.Float64.Type()),
-		field("tags", schema.ArrayOf(schema.StructOf(field("k", schema.String.Type()), field("price", schema.Numeric.Type())))),
+		field("tags",
+			schema.ArrayOf(schema.StructOf(field("k", schema.String.Type()), field("price", schema.Numeric.Type())))),
 	},
 	Rows: [][]value.Value{
-		{value.String("東京店"), value.Int(-1200), value.Float(0.5), value.Array{value.Struct{value.String("a,b"), value.Decimal{Rat: big.NewRat(5, 2)}}}},
+		{
+			value.String("東京店"), value.Int(-1200), value.Float(0.5), value.Array{
+				value.Struct{value.String("a,b"), value.Decimal{Rat: big.NewRat(5, 2)}},
+			},
+		},
 		{value.String("\x1b[2J\u009b\n\""), nil, value.Float(math.Inf(-1)), nil},
 		{value.String("=1+1"), value.Int(7), nil, value.Array{}},
 		{value.String(""), nil, nil, nil},
@@ -71,12 +76,19 @@ shop                  n      share  tags
 
 func TestJSON(t *testing.T) {
 	var out strings.Builder
-	read := warehouse.Read{Table: catalog.Name{Project: "p", Dataset: "d", Object: "t"}, PartitionsRead: 2, PartitionsTotal: 91}
-	write(t, rows.NewJSON(&out), sample, warehouse.Stats{BytesProcessed: 8, BytesBilled: 9, Reads: []warehouse.Read{read}})
+	read := warehouse.Read{
+		Table: catalog.Name{Project: "p", Dataset: "d", Object: "t"}, PartitionsRead: 2, PartitionsTotal: 91,
+	}
+	write(t, rows.NewJSON(&out), sample, warehouse.Stats{
+		BytesProcessed: 8, BytesBilled: 9, Reads: []warehouse.Read{read},
+	})
 	check(t, out.String(), `
-{"schema":[{"name":"shop","type":"STRING","mode":"NULLABLE","fields":[]},{"name":"n","type":"INT64","mode":"NULLABLE","fields":[]},`+
-		`{"name":"share","type":"FLOAT64","mode":"NULLABLE","fields":[]},{"name":"tags","type":"STRUCT","mode":"REPEATED","fields":[`+
-		`{"name":"k","type":"STRING","mode":"NULLABLE","fields":[]},{"name":"price","type":"NUMERIC","mode":"NULLABLE","fields":[]}]}],
+{"schema":[{"name":"shop","type":"STRING","mode":"NULLABLE","fields":[]},`+
+		`{"name":"n","type":"INT64","mode":"NULLABLE","fields":[]},`+
+		`{"name":"share","type":"FLOAT64","mode":"NULLABLE","fields":[]},`+
+		`{"name":"tags","type":"STRUCT","mode":"REPEATED","fields":[`+
+		`{"name":"k","type":"STRING","mode":"NULLABLE","fields":[]},`+
+		`{"name":"price","type":"NUMERIC","mode":"NULLABLE","fields":[]}]}],
 "rows":[
 ["東京店","-1200",0.5,[["a,b","2.5"]]],
 ["\u001b[2J\u009b\n\"",null,"-Infinity",[]],
@@ -94,7 +106,8 @@ func TestJSONOfAScriptWithNoResult(t *testing.T) {
 	if err := rows.NewJSON(&out).End(warehouse.Stats{}); err != nil {
 		t.Fatal(err)
 	}
-	check(t, out.String(), `{"schema":[],`+"\n"+`"rows":[],`+"\n"+`"stats":{"bytesProcessed":0,"bytesBilled":0,"reads":[]}}`+"\n")
+	check(t, out.String(), `{"schema":[],`+"\n"+`"rows":[],`+"\n"+
+		`"stats":{"bytesProcessed":0,"bytesBilled":0,"reads":[]}}`+"\n")
 }
 
 func TestCSV(t *testing.T) {
@@ -116,7 +129,9 @@ shop,n,share,tags
 	out.Reset()
 	w = rows.NewCSV(&out)
 	w.Verbatim = true
-	write(t, w, warehouse.Result{Columns: sample.Columns[:1], Rows: [][]value.Value{sample.Rows[1][:1], sample.Rows[2][:1]}}, warehouse.Stats{})
+	write(t, w, warehouse.Result{
+		Columns: sample.Columns[:1], Rows: [][]value.Value{sample.Rows[1][:1], sample.Rows[2][:1]},
+	}, warehouse.Stats{})
 	check(t, out.String(), "shop\n\"\x1b[2J\u009b\n\"\"\"\n=1+1\n")
 }
 

@@ -76,15 +76,18 @@ func (s Sampler) Plan(ctx context.Context, table *catalog.Table) (*Copy, error) 
 
 	names := []catalog.Name{table.Name}
 	if table.Kind == catalog.Wildcard {
-		names, err = s.shards(ctx, table.Name, "SELECT DISTINCT _TABLE_SUFFIX FROM "+table.Name.SQL()+" WHERE "+c.filter)
+		names, err = s.shards(ctx, table.Name, "SELECT DISTINCT _TABLE_SUFFIX FROM "+table.Name.SQL()+
+			" WHERE "+c.filter)
 	}
 	if err != nil && !warehouse.Is(err, warehouse.NotFound) {
 		return nil, err
 	}
 	for _, name := range names {
-		if old, err := s.Local.Table(ctx, name); err == nil && !s.Replace && old.Labels[label] == "" && (old.Rows > 0 || old.Kind.IsView()) {
-			return nil, diag.New(diag.Range{}, "the local warehouse has a %s that no sample made; nothing was copied", name).
-				Note("fix", "give --replace to lose it, or --db for another file.")
+		if old, err := s.Local.Table(ctx, name); err == nil && !s.Replace && old.Labels[label] == "" &&
+			(old.Rows > 0 || old.Kind.IsView()) {
+			return nil,
+				diag.New(diag.Range{}, "the local warehouse has a %s that no sample made; nothing was copied", name).
+					Note("fix", "give --replace to lose it, or --db for another file.")
 		} else if err != nil && !warehouse.Is(err, warehouse.NotFound) {
 			return nil, err
 		}
@@ -109,7 +112,8 @@ func (s Sampler) bound(table *catalog.Table) (filter, words string) {
 		const layout = "20060102"
 		first, last := firstDay.UTC().Format(layout), (endDay - 1).UTC().Format(layout)
 		prefix := sqltext.QuoteString(strings.TrimSuffix(table.Name.Object, "*"))
-		return fmt.Sprintf("RIGHT(CONCAT(%s, _TABLE_SUFFIX), 8) BETWEEN '%s' AND '%s'", prefix, first, last), "shards " + first + " to " + last
+		return fmt.Sprintf("RIGHT(CONCAT(%s, _TABLE_SUFFIX), 8) BETWEEN '%s' AND '%s'", prefix, first, last),
+			"shards " + first + " to " + last
 	case spec == nil || spec.Kind == schema.Int64:
 		return tableio.Everything(table), "not partitioned by time, so read whole"
 	case spec.Kind == schema.Date:

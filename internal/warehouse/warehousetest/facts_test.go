@@ -16,7 +16,8 @@ import (
 )
 
 var (
-	realProject  = flag.String("project", "", "run TestFacts on BigQuery in this project, with application default credentials")
+	realProject = flag.String("project", "",
+		"run TestFacts on BigQuery in this project, with application default credentials")
 	realLocation = flag.String("location", "US", "where, with -project")
 )
 
@@ -31,7 +32,9 @@ func TestFacts(t *testing.T) {
 	w := closing(t, must(bigquery.Open(t.Context(), options))(t))
 	rows(t, w, "CREATE SCHEMA "+dataset.SQL()+" OPTIONS (default_table_expiration_days = 1)")
 	t.Cleanup(func() {
-		must(w.Run(context.WithoutCancel(t.Context()), warehouse.Job{SQL: "DROP SCHEMA " + dataset.SQL() + " CASCADE"}))(t)
+		must(w.Run(context.WithoutCancel(t.Context()), warehouse.Job{
+			SQL: "DROP SCHEMA " + dataset.SQL() + " CASCADE",
+		}))(t)
 	})
 	for block := range strings.SplitSeq(strings.TrimSpace(string(must(os.ReadFile("testdata/facts"))(t))), "\n\n") {
 		title, rest, _ := strings.Cut(block, "\n")
@@ -46,12 +49,15 @@ func TestFacts(t *testing.T) {
 		name := catalog.Name{Object: "sink"}
 		before := must(w.Table(t.Context(), name))(t)
 		rows(t, w, "INSERT sink (n) VALUES (1)")
-		if err := w.PatchTable(t.Context(), name, warehouse.Patch{Description: new("text"), ETag: before.ETag}); !warehouse.Is(err, warehouse.StaleETag) {
+		if err := w.PatchTable(t.Context(), name,
+			warehouse.Patch{Description: new("text"), ETag: before.ETag}); !warehouse.Is(err, warehouse.StaleETag) {
 			t.Errorf("got %v", err)
 		}
 	})
 	t.Run("The limit on bytes holds within a script", func(t *testing.T) {
-		job := warehouse.Job{SQL: "DECLARE k DEFAULT 5; INSERT sink (n) SELECT n FROM days WHERE n > k", MaxBytesBilled: 1}
+		job := warehouse.Job{
+			SQL: "DECLARE k DEFAULT 5; INSERT sink (n) SELECT n FROM days WHERE n > k", MaxBytesBilled: 1,
+		}
 		if _, err := w.Run(t.Context(), job); !warehouse.Is(err, warehouse.OverLimit) {
 			t.Errorf("got %v", err)
 		}

@@ -59,7 +59,8 @@ func TestLostReplyFindsAJobInARegion(t *testing.T) {
 	w := connect(t, serve(t, func(api http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"jobReference":{`), []byte(`"jobReference":{"location":"asia-northeast1",`), 1)))
+			r.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"jobReference":{`),
+				[]byte(`"jobReference":{"location":"asia-northeast1",`), 1)))
 			if lost.Swap(true) {
 				api.ServeHTTP(w, r)
 				return
@@ -84,17 +85,26 @@ func TestScriptIsPricedStatementByStatement(t *testing.T) {
 		})
 	})))
 	// Each of ten partitions has 16 bytes.
-	rows(t, w, `CREATE SCHEMA d; CREATE TABLE d.t PARTITION BY day AS SELECT DATE '2024-01-01' + n AS day, n FROM UNNEST(GENERATE_ARRAY(0, 9)) n;
+	rows(t, w, `CREATE SCHEMA d; CREATE TABLE d.t PARTITION BY day AS SELECT DATE '2024-01-01' + n AS day, n
+		FROM UNNEST(GENERATE_ARRAY(0, 9)) n;
 		CREATE TABLE d.u (day DATE, n INT64)`)
 	const since, recent = "DECLARE since DATE DEFAULT '2024-01-09'; ", "SELECT * FROM d.t WHERE day >= since"
 	cases := map[string]string{
-		since + "BEGIN TRANSACTION; INSERT d.u " + recent + "; SET since = since + 1; INSERT d.u " + recent + "; COMMIT TRANSACTION":      "48 20 false",
-		since + "CREATE TEMP TABLE x AS " + recent + "; INSERT d.u SELECT * FROM x":                                                       "32 10 true",
-		since + "CREATE TEMP FUNCTION f(d DATE) AS (d); BEGIN DECLARE k DEFAULT STRUCT(f(since) AS d); " + recent + " AND day = k.d; END": "16 10 false",
-		since + "IF RAND() < 2 THEN SET since = '2024-01-10'; END IF; " + recent + "; SELECT n FROM d.t":                                  "80 10 true",
-		since + "UPDATE d.t SET n = 1 WHERE day > since; ASSERT (SELECT MAX(n) FROM d.t WHERE day > since) > 0":                           "32 20 false",
-		since + "SELECT 1; SET @@time_zone = 'Asia/Tokyo'; " + recent:                                                                     "0 0 true",
-		"DECLARE since DEFAULT (SELECT MAX(day) FROM d.t); " + recent:                                                                     "80 10 true",
+		since + "BEGIN TRANSACTION; INSERT d.u " + recent + "; SET since = since + 1; INSERT d.u " + recent +
+			"; COMMIT TRANSACTION": "48 20 false",
+		since + "CREATE TEMP TABLE x AS " + recent +
+			"; INSERT d.u SELECT * FROM x": "32 10 true",
+		since + "CREATE TEMP FUNCTION f(d DATE) AS (d); BEGIN DECLARE k DEFAULT STRUCT(f(since) AS d); " + recent +
+			" AND day = k.d; END": "16 10 false",
+		since + "IF RAND() < 2 THEN SET since = '2024-01-10'; END IF; " + recent +
+			"; SELECT n FROM d.t": "80 10 true",
+		since +
+			"UPDATE d.t SET n = 1 WHERE day > since; " +
+			"ASSERT (SELECT MAX(n) FROM d.t WHERE day > since) > 0": "32 20 false",
+		since + "SELECT 1; SET @@time_zone = 'Asia/Tokyo'; " +
+			recent: "0 0 true",
+		"DECLARE since DEFAULT (SELECT MAX(day) FROM d.t); " +
+			recent: "80 10 true",
 	}
 	for sql, want := range cases {
 		price := must(w.Run(t.Context(), warehouse.Job{SQL: sql, DryRun: true}))(t)

@@ -38,7 +38,8 @@ func TestEveryCallFailsOnce(t *testing.T) {
 			api.ServeHTTP(httptest.NewRecorder(), r)
 			hangUp(w)
 		},
-		"429": status(http.StatusTooManyRequests), "500": status(http.StatusInternalServerError), "503": status(http.StatusServiceUnavailable),
+		"429": status(http.StatusTooManyRequests), "500": status(http.StatusInternalServerError),
+		"503": status(http.StatusServiceUnavailable),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -52,16 +53,23 @@ func TestEveryCallFailsOnce(t *testing.T) {
 					}
 				})
 			}))
-			expect(t, rows(t, w, "CREATE SCHEMA IF NOT EXISTS d; CREATE TABLE IF NOT EXISTS d.t (n INT64); INSERT d.t VALUES (1); SELECT COUNT(*) FROM d.t"), "(1)")
+			expect(t,
+				rows(t, w, "CREATE SCHEMA IF NOT EXISTS d; CREATE TABLE IF NOT EXISTS d.t (n INT64); "+
+					"INSERT d.t VALUES (1); SELECT COUNT(*) FROM d.t"), "(1)")
 		})
 	}
 }
 
 func TestDeadEndpointIsNotARefusal(t *testing.T) {
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
 	defer web.Close()
-	w := closing(t, must(bigquery.Open(t.Context(), bigquery.Options{Project: "demo", Endpoint: web.URL, NoAuth: true, Patience: 100 * time.Millisecond}))(t))
-	if _, err := w.Run(t.Context(), warehouse.Job{SQL: "SELECT 1"}); err == nil || !strings.Contains(err.Error(), "may still finish") {
+	w := closing(t, must(bigquery.Open(t.Context(), bigquery.Options{
+		Project: "demo", Endpoint: web.URL, NoAuth: true, Patience: 100 * time.Millisecond,
+	}))(t))
+	_, err := w.Run(t.Context(), warehouse.Job{SQL: "SELECT 1"})
+	if err == nil || !strings.Contains(err.Error(), "may still finish") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -69,20 +77,24 @@ func TestDeadEndpointIsNotARefusal(t *testing.T) {
 // TestGoogleClient uses the methods that the back end does not.
 func TestGoogleClient(t *testing.T) {
 	ctx := t.Context()
-	client := must(bq.NewClient(ctx, "demo", option.WithEndpoint(serve(t, nil)+"/bigquery/v2/"), option.WithoutAuthentication()))(t)
+	client := must(bq.NewClient(ctx, "demo", option.WithEndpoint(serve(t, nil)+"/bigquery/v2/"),
+		option.WithoutAuthentication()))(t)
 	check := func(err error) { t.Helper(); must(0, err)(t) }
 	finish := func(job *bq.Job, err error) { t.Helper(); check(must(must(job, err)(t).Wait(ctx))(t).Err()) }
 	dataset := client.Dataset("d")
 	table, other := dataset.Table("t"), dataset.Table("u")
 	columns := bq.Schema{{Name: "id", Type: bq.IntegerFieldType, Required: true}, {Name: "day", Type: bq.DateFieldType}}
 	check(dataset.Create(ctx, &bq.DatasetMetadata{Labels: map[string]string{"a": "b"}}))
-	check(table.Create(ctx, &bq.TableMetadata{Schema: columns, TimePartitioning: &bq.TimePartitioning{Field: "day"}, RequirePartitionFilter: true}))
+	check(table.Create(ctx, &bq.TableMetadata{
+		Schema: columns, TimePartitioning: &bq.TimePartitioning{Field: "day"}, RequirePartitionFilter: true,
+	}))
 	check(table.Inserter().Put(ctx, &bq.ValuesSaver{Schema: columns, Row: []bq.Value{9007199254740993, "2024-01-01"}}))
 
 	source := bq.NewReaderSource(bytes.NewReader(bytes.Repeat([]byte(`{"id": 1}`+"\n"), 30_000)))
 	source.SourceFormat = bq.JSON
 	loader := table.LoaderFrom(source)
-	loader.MediaOptions = []googleapi.MediaOption{googleapi.ChunkSize(googleapi.MinUploadChunkSize)} // so it is resumable
+	// So it is resumable.
+	loader.MediaOptions = []googleapi.MediaOption{googleapi.ChunkSize(googleapi.MinUploadChunkSize)}
 	finish(loader.Run(ctx))
 	finish(other.CopierFrom(table).Run(ctx))
 	appending := client.Query("SELECT DATE '2024-01-02' AS day, 2 AS id")
@@ -90,7 +102,8 @@ func TestGoogleClient(t *testing.T) {
 	finish(appending.Run(ctx))
 
 	var row []bq.Value
-	check(must(client.Query("SELECT COUNT(*), MAX(id) FROM d.u WHERE day IS NULL OR day IS NOT NULL").Read(ctx))(t).Next(&row))
+	check(must(client.Query(
+		"SELECT COUNT(*), MAX(id) FROM d.u WHERE day IS NULL OR day IS NOT NULL").Read(ctx))(t).Next(&row))
 	expect(t, fmt.Sprint(row), "[30002 9007199254740993]")
 	listed := table.Read(ctx)
 	check(listed.Next(&row))

@@ -15,12 +15,14 @@ import (
 
 // These give exact results, which are within any approximation's error.
 var approximate = family{
-	"approx_count_distinct":   exact(func(c Call) string { c.Distinct = true; return c.of("count") }),
-	"approx_quantiles":        quantiles,
-	"approx_top_count":        topCount,
-	"approx_top_sum":          topSum,
-	"hll_count.init":          initSketch,
-	"hll_count.merge":         exact(func(c Call) string { return "coalesce(" + mergeSketches(c, sketch.Sketch.Count) + ", 0)" }),
+	"approx_count_distinct": exact(func(c Call) string { c.Distinct = true; return c.of("count") }),
+	"approx_quantiles":      quantiles,
+	"approx_top_count":      topCount,
+	"approx_top_sum":        topSum,
+	"hll_count.init":        initSketch,
+	"hll_count.merge": exact(func(c Call) string {
+		return "coalesce(" + mergeSketches(c, sketch.Sketch.Count) + ", 0)"
+	}),
 	"hll_count.merge_partial": exact(func(c Call) string { return mergeSketches(c, sketch.Sketch.Bytes) }),
 }
 
@@ -65,34 +67,40 @@ func quantiles(c Call) (string, error) {
 func topCount(c Call) (string, error) {
 	n, err := c.integer(1, 1, maxApproximateItems)
 	return c.finish(func(args []value.Value) (value.Value, error) {
-		return top(args[0].(value.Array), n, func(item value.Value) value.Value { return item }, func(group value.Array) (value.Value, error) {
-			return value.Int(len(group)), nil
-		})
+		return top(args[0].(value.Array), n, func(item value.Value) value.Value { return item },
+			func(group value.Array) (value.Value, error) {
+				return value.Int(len(group)), nil
+			})
 	}, c.values()), err
 }
 
 func topSum(c Call) (string, error) {
 	n, err := c.integer(2, 1, maxApproximateItems)
 	return c.finish(func(args []value.Value) (value.Value, error) {
-		return top(args[0].(value.Array), n, func(pair value.Value) value.Value { return pair.(value.Struct)[0] }, func(group value.Array) (value.Value, error) {
-			var total value.Value
-			for _, pair := range group {
-				var err error
-				if total, err = addWeight(total, pair.(value.Struct)[1], c.Args[1].Type.Kind); err != nil {
-					return nil, err
+		return top(args[0].(value.Array), n, func(pair value.Value) value.Value { return pair.(value.Struct)[0] },
+			func(group value.Array) (value.Value, error) {
+				var total value.Value
+				for _, pair := range group {
+					var err error
+					if total, err = addWeight(total, pair.(value.Struct)[1], c.Args[1].Type.Kind); err != nil {
+						return nil, err
+					}
 				}
-			}
-			return total, nil
-		})
+				return total, nil
+			})
 	}, c.pairs()), err
 }
 
 // top groups the items by their key, and returns the n heaviest keys with their weights.
-func top(items value.Array, n int64, key func(value.Value) value.Value, weigh func(value.Array) (value.Value, error)) (value.Value, error) {
+func top(
+	items value.Array, n int64, key func(value.Value) value.Value, weigh func(value.Array) (value.Value, error),
+) (value.Value, error) {
 	slices.SortFunc(items, func(a, b value.Value) int { return value.Compare(key(a), key(b)) })
 	var weighed value.Array
 	for len(items) > 0 {
-		size := slices.IndexFunc(items, func(item value.Value) bool { return value.Compare(key(item), key(items[0])) != 0 })
+		size := slices.IndexFunc(items, func(item value.Value) bool {
+			return value.Compare(key(item), key(items[0])) != 0
+		})
 		if size < 0 {
 			size = len(items)
 		}
@@ -102,7 +110,9 @@ func top(items value.Array, n int64, key func(value.Value) value.Value, weigh fu
 		}
 		weighed, items = append(weighed, value.Struct{key(items[0]), weight}), items[size:]
 	}
-	slices.SortStableFunc(weighed, func(a, b value.Value) int { return value.Compare(b.(value.Struct)[1], a.(value.Struct)[1]) })
+	slices.SortStableFunc(weighed, func(a, b value.Value) int {
+		return value.Compare(b.(value.Struct)[1], a.(value.Struct)[1])
+	})
 	return weighed[:min(int64(len(weighed)), n)], nil
 }
 

@@ -53,7 +53,9 @@ type (
 	family   map[string]lowering
 )
 
-var families = map[string]family{"Aggregates": general, "Statistics": statistical, "Approximate aggregates": approximate, "Windows": windowed}
+var families = map[string]family{
+	"Aggregates": general, "Statistics": statistical, "Approximate aggregates": approximate, "Windows": windowed,
+}
 
 // Families lists the functions that Lower knows.
 func Families() []function.Family {
@@ -182,7 +184,8 @@ func (c Call) integer(i int, lo, hi int64) (int64, error) {
 	v, err := c.constant(i)
 	n, _ := v.(value.Int)
 	if err == nil && (int64(n) < lo || int64(n) > hi) {
-		err = fmt.Errorf("argument %d of %s must be between %d and %d, but is %d", i+1, strings.ToUpper(c.Name), lo, hi, n)
+		err = fmt.Errorf("argument %d of %s must be between %d and %d, but is %d",
+			i+1, strings.ToUpper(c.Name), lo, hi, n)
 	}
 	return int64(n), err
 }

@@ -76,8 +76,10 @@ func ordered(c Call) string {
 	switch {
 	case c.Limit == 1 && !c.Distinct: // the usual way to pick a row, which need not sort the rest
 		return fmt.Sprintf("CASE WHEN %s > 0 THEN [%s] END", c.apply("count", "*"), first(c))
-	case c.Distinct && c.kind() == schema.Float64 && len(c.OrderBy) > 0: // DuckDB wants the key, which is negated, as the argument
-		list = fmt.Sprintf("list_transform(%s, lambda %[2]s: -%[2]s)", c.apply("list", "-"+c.x()+c.order()), c.NewName())
+	case c.Distinct && c.kind() == schema.Float64 && len(c.OrderBy) > 0:
+		// DuckDB wants the key, which is negated, as the argument.
+		list = fmt.Sprintf("list_transform(%s, lambda %[2]s: -%[2]s)",
+			c.apply("list", "-"+c.x()+c.order()), c.NewName())
 	default:
 		list = c.apply("list", c.x()+c.order())
 	}
@@ -88,7 +90,8 @@ func ordered(c Call) string {
 }
 
 func first(c Call) string {
-	if len(c.OrderBy) == 1 && c.OrderBy[0].Descending && !c.OrderBy[0].NullsFirst && c.OrderBy[0].Type.Kind != schema.Float64 {
+	if len(c.OrderBy) == 1 && c.OrderBy[0].Descending && !c.OrderBy[0].NullsFirst &&
+		c.OrderBy[0].Type.Kind != schema.Float64 {
 		return c.apply("arg_max_nulls_last", c.x()+", "+c.OrderBy[0].SQL) // the latest row, and much quicker
 	}
 	return c.apply("first", c.x()+c.order())

@@ -10,7 +10,8 @@ import (
 	"tidemark/internal/bq/value"
 )
 
-// The names are DuckDB's too. Each statistic is defined by the moments of its pairs; one argument is paired with itself.
+// The names are DuckDB's too. Each statistic is defined by the moments of its pairs;
+// one argument is paired with itself.
 var statistical = family{
 	"var_pop":     statistic("var_pop", 1, func(m moments) *big.Float { return m.over(m.xy, m.n) }),
 	"var_samp":    statistic("var_samp", 2, sampleCovariance),
@@ -42,12 +43,15 @@ func statistic(duckName string, least int, define func(moments) *big.Float) lowe
 	return exact(func(c Call) string {
 		var args, finite []string
 		for _, arg := range c.Args {
-			c, args, finite = c.where(arg.SQL+" IS NOT NULL"), append(args, arg.SQL), append(finite, "isfinite("+arg.SQL+")")
+			c = c.where(arg.SQL + " IS NOT NULL")
+			args = append(args, arg.SQL)
+			finite = append(finite, "isfinite("+arg.SQL+")")
 		}
 		if c.kind() == schema.Float64 {
 			allFinite := "(" + strings.Join(finite, " AND ") + ")"
 			return fmt.Sprintf("CASE WHEN %s < %d THEN NULL WHEN %s THEN 'nan'::DOUBLE ELSE %s END",
-				c.of("count"), least, c.any("NOT "+allFinite), c.where(allFinite).apply(duckName, strings.Join(args, ", ")))
+				c.of("count"), least, c.any("NOT "+allFinite),
+				c.where(allFinite).apply(duckName, strings.Join(args, ", ")))
 		}
 		if len(c.Args) == 1 {
 			c.Args = append(c.Args[:1:1], c.Args[0])

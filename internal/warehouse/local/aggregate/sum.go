@@ -15,14 +15,16 @@ func sum(c Call) string {
 	total := c.of("sum")
 	switch c.kind() {
 	case schema.Int64:
-		return c.unless(fmt.Sprintf("%s NOT BETWEEN %d AND %d", total, math.MinInt64, math.MaxInt64), "int64 overflow in SUM", "CAST("+total+" AS BIGINT)")
+		return c.unless(fmt.Sprintf("%s NOT BETWEEN %d AND %d", total, math.MinInt64, math.MaxInt64),
+			"int64 overflow in SUM", "CAST("+total+" AS BIGINT)")
 	case schema.Float64:
 		return c.unless(overflowed(c, total), "double overflow in SUM", total)
 	case schema.Numeric:
 		small, large := splitBySize(c)
-		return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", large.SQL, small.SQL, c.finish(func(args []value.Value) (value.Value, error) {
-			return function.RoundDecimal(addUp(append(args[0].(value.Array), args[1])), schema.Numeric)
-		}, large, small))
+		return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END",
+			large.SQL, small.SQL, c.finish(func(args []value.Value) (value.Value, error) {
+				return function.RoundDecimal(addUp(append(args[0].(value.Array), args[1])), schema.Numeric)
+			}, large, small))
 	}
 	return inGo(c, func(value.Array) int64 { return 1 })
 }
@@ -33,7 +35,8 @@ func average(c Call) string {
 	case schema.Int64:
 		return mean
 	case schema.Float64: // scaling by a power of two loses nothing
-		return fmt.Sprintf("CASE WHEN %s THEN %s * 4294967296 ELSE %s END", overflowed(c, mean), c.apply("avg", c.x()+" / 4294967296"), mean)
+		return fmt.Sprintf("CASE WHEN %s THEN %s * 4294967296 ELSE %s END",
+			overflowed(c, mean), c.apply("avg", c.x()+" / 4294967296"), mean)
 	case schema.Numeric:
 		small, large := splitBySize(c)
 		return c.finish(func(args []value.Value) (value.Value, error) {

@@ -14,7 +14,8 @@ import (
 )
 
 var windowed = family{
-	"row_number": numbering, "rank": numbering, "dense_rank": numbering, "percent_rank": numbering, "cume_dist": numbering,
+	"row_number": numbering, "rank": numbering, "dense_rank": numbering, "percent_rank": numbering,
+	"cume_dist": numbering,
 	"ntile": func(c Call) (string, error) {
 		buckets, err := c.integer(0, 1, math.MaxInt64)
 		return c.apply("ntile", fmt.Sprint(buckets)), err

@@ -32,7 +32,10 @@ const (
 )
 
 // preferred lists the kinds in the order of their bits.
-var preferred = []schema.Kind{schema.Bool, schema.Int64, schema.Float64, schema.Numeric, schema.BigNumeric, schema.Date, schema.Time, schema.Timestamp}
+var preferred = []schema.Kind{
+	schema.Bool, schema.Int64, schema.Float64, schema.Numeric, schema.BigNumeric, schema.Date, schema.Time,
+	schema.Timestamp,
+}
 
 func (c candidates) best() schema.Kind {
 	if i := bits.TrailingZeros16(uint16(c)); i < len(preferred) {
@@ -105,7 +108,8 @@ func (c candidates) parsing(text string) (kept candidates) {
 	return kept
 }
 
-// numberKinds returns the kinds that keep all the digits of a number. With a leading zero or plus it is a code, not a number.
+// numberKinds returns the kinds that keep all the digits of a number.
+// With a leading zero or plus it is a code, not a number.
 func numberKinds(text string) (kinds candidates) {
 	unsigned := strings.TrimPrefix(text, "-")
 	whole, fraction, pointed := strings.Cut(unsigned, ".")

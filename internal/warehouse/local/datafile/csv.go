@@ -73,7 +73,8 @@ func (f *File) eachRecord(ctx context.Context, l *layout, visit func(*record) er
 			r.cells, err = r.reader.Read()
 			switch {
 			case errors.Is(err, io.EOF) && totals.isLast():
-				return f.errorAt(totals.line, errors.New("the last row looks like the totals of the others: take it out, or if it is data, move it up"))
+				return f.errorAt(totals.line, errors.New(
+					"the last row looks like the totals of the others: take it out, or if it is data, move it up"))
 			case errors.Is(err, io.EOF):
 				return nil
 			case err != nil:
@@ -138,10 +139,12 @@ func (f *File) placeCSV(err error, l *layout) error {
 		return err
 	case errors.Is(err, csv.ErrBareQuote):
 		return f.errorAt(l.linesAbove+syntax.Line, fmt.Errorf(
-			"a quote at byte %d is inside a value: put the whole value in quotes, with no space before them, and double the quotes in it", syntax.Column))
+			"a quote at byte %d is inside a value: put the whole value in quotes, with no space before them, "+
+				"and double the quotes in it", syntax.Column))
 	}
 	return f.errorAt(l.linesAbove+syntax.StartLine,
-		errors.New(`a quoted value in this row does not end at its closing quote: close it, and write a quote inside it as ""`))
+		errors.New(`a quoted value in this row does not end at its closing quote: `+
+			`close it, and write a quote inside it as ""`))
 }
 
 // check refuses a row that does not go with the header.
@@ -149,14 +152,17 @@ func (l *layout) check(cells []string) error {
 	if len(cells) < len(l.names) || !isBlank(cells[len(l.names):]) {
 		fix := "give every row a value, or an empty one, for each column, and take out notes and totals"
 		if len(cells) > len(l.names) {
-			fix = fmt.Sprintf("quote values that hold %q, name every column, and take out titles and notes", l.separator)
+			fix = fmt.Sprintf("quote values that hold %q, name every column, and take out titles and notes",
+				l.separator)
 		}
-		return fmt.Errorf("expected %d values separated by %q, as on line %d, and found %d: %s", len(l.names), l.separator, l.linesAbove+1, len(cells), fix)
+		return fmt.Errorf("expected %d values separated by %q, as on line %d, and found %d: %s",
+			len(l.names), l.separator, l.linesAbove+1, len(cells), fix)
 	}
 	repeated := l.hasHeader && len(l.names) > 1
 	for i, name := range l.names {
 		if name == "" && isFilled(cells[i]) {
-			return fmt.Errorf("column %d holds %s, and has no name on line %d: name it", i+1, excerpt(cells[i]), l.linesAbove+1)
+			return fmt.Errorf("column %d holds %s, and has no name on line %d: name it",
+				i+1, excerpt(cells[i]), l.linesAbove+1)
 		}
 		repeated = repeated && strings.TrimSpace(cells[i]) == name
 	}
@@ -186,7 +192,8 @@ func (f *File) stageCSV(ctx context.Context, row *column, out *stagedRows) error
 			var err error
 			switch {
 			case kind == schema.String && (text != "" || r.quoted(i)), kind != schema.String && isFilled(text):
-				if l.mayHaveDecimalCommas() && (kind == schema.Float64 || kind == schema.Numeric || kind == schema.BigNumeric) {
+				if l.mayHaveDecimalCommas() &&
+					(kind == schema.Float64 || kind == schema.Numeric || kind == schema.BigNumeric) {
 					text = marks.read(text, c, r.line(i))
 				}
 				out.next(c.key)

@@ -8,7 +8,8 @@ import (
 func TestSpreadsheetsLoadAsTheCleanFile(t *testing.T) {
 	const rows = "Müller; Söhne|2021-03-04|01067|12.5\n東京店|2022-11-30|10115|1.25"
 	const clean = "shop,opened_on,postcode,size\nMüller; Söhne,2021-03-04,01067,12.5\n東京店,2022-11-30,10115,1.25\n"
-	const semicolons = "shop;opened_on;postcode;size\r\n\"Müller; Söhne\";2021-03-04;01067;12,5\r\n東京店;2022-11-30;10115;1,250\r\n"
+	const semicolons = "shop;opened_on;postcode;size\r\n\"Müller; Söhne\";2021-03-04;01067;12,5\r\n" +
+		"東京店;2022-11-30;10115;1,250\r\n"
 	h, columns := newHarness(t), fields("shop:STRING opened_on:DATE postcode:STRING size:FLOAT64")
 	for name, content := range map[string]string{
 		"clean":               clean,
@@ -28,7 +29,8 @@ func TestSpreadsheetsLoadAsTheCleanFile(t *testing.T) {
 	} {
 		path := h.write("t.csv", content)
 		h.expect(name, h.read(path, columns), rows)
-		h.expect(name+", inferred", h.read(path, nil), "STRUCT<shop STRING, opened_on DATE, postcode STRING, size FLOAT64>\n"+rows)
+		h.expect(name+", inferred", h.read(path, nil),
+			"STRUCT<shop STRING, opened_on DATE, postcode STRING, size FLOAT64>\n"+rows)
 	}
 }
 
@@ -38,15 +40,33 @@ func TestCSVWithColumns(t *testing.T) {
 		{"by name", " NOTE ,Order ID\nx, 1 \n", pair, "1|x"},
 		{"a column left out", "note\nx\n", pair, "NULL|x"},
 		{"no header", "1,\n2,y\n", pair, "1|NULL\n2|y"},
-		{"no header, or other names", "x,y\n", fields("a:STRING b:STRING"), `t.csv:1: this line names none of the columns: start the file with a header such as "a,b"`},
-		{"empty or NULL", "a,b,c\r\n\"\",1,\"\"\r\n,2,\r\n\"\",\"\",x", fields("a:STRING b:INT64 c:STRING"), "|1|\nNULL|2|NULL\n|NULL|x"},
-		{"empty string across reads", "order_id,note\r\n" + strings.Repeat("1,\"\"\r\n", 9000), fields("order_id:INT64 note:STRING!"), "1|\n1|\n…"},
+		{
+			"no header, or other names", "x,y\n", fields("a:STRING b:STRING"),
+			`t.csv:1: this line names none of the columns: start the file with a header such as "a,b"`,
+		},
+		{
+			"empty or NULL", "a,b,c\r\n\"\",1,\"\"\r\n,2,\r\n\"\",\"\",x", fields("a:STRING b:INT64 c:STRING"),
+			"|1|\nNULL|2|NULL\n|NULL|x",
+		},
+		{
+			"empty string across reads", "order_id,note\r\n" + strings.Repeat("1,\"\"\r\n", 9000),
+			fields("order_id:INT64 note:STRING!"), "1|\n1|\n…",
+		},
 		{"unknown", "order_id,nose\n", pair, `t.csv:1: there is no column "nose": did you mean "note"?`},
 		{"twice", "note,Note\n", pair, "t.csv:1: column note: it is given twice"},
-		{"lines are the file's", "Title\n\norder_id,note\n1,\"a\nb\"\n\n1.5,c\n", pair, `t.csv:7: column order_id: "1.5" is not a valid INT64…`},
+		{
+			"lines are the file's", "Title\n\norder_id,note\n1,\"a\nb\"\n\n1.5,c\n", pair,
+			`t.csv:7: column order_id: "1.5" is not a valid INT64…`,
+		},
 		{"required", "a,b\n1,\n", fields("a:INT64 b:STRING!"), "t.csv:2: column b: it is REQUIRED, and has no value"},
-		{"short row", "order_id,note\n1,a\n2\n", pair, "t.csv:3: expected 2 values separated by ',', as on line 1, and found 1…"},
-		{"long row", "order_id,note\n1,a,b\n", pair, "t.csv:2: expected 2 values separated by ',', as on line 1, and found 3…"},
+		{
+			"short row", "order_id,note\n1,a\n2\n", pair,
+			"t.csv:3: expected 2 values separated by ',', as on line 1, and found 1…",
+		},
+		{
+			"long row", "order_id,note\n1,a,b\n", pair,
+			"t.csv:2: expected 2 values separated by ',', as on line 1, and found 3…",
+		},
 		{"nameless", ",note,order_id\n0,a,1\n", pair, `t.csv:2: column 1 holds "0", and has no name…`},
 		{"open quote", "order_id,note\n1,\"a\n2,b\n", pair, "t.csv:2: a quoted value in this row does not end…"},
 		{"header again", "order_id,note\n1,a\norder_id,note\n", pair, "t.csv:3: the header is repeated here…"},
@@ -62,7 +82,10 @@ func TestNothingIsGuessed(t *testing.T) {
 	numbers := fields("a:NUMERIC b:NUMERIC")
 	check(t, "t.csv", []example{
 		{"date", "a,b\n1,2024-01-01\n2,01/02/2024\n", nil, `t.csv:3: column b: "01/02/2024" is a date in a form…`},
-		{"date with a schema", "a\n01.02.2024\n", fields("a:DATE"), `t.csv:2: column a: "01.02.2024" is not a valid DATE: write a date as YYYY-MM-DD`},
+		{
+			"date with a schema", "a\n01.02.2024\n", fields("a:DATE"),
+			`t.csv:2: column a: "01.02.2024" is not a valid DATE: write a date as YYYY-MM-DD`,
+		},
 		{"thousands", "a,b\n1,5\n2,\"1,234\"\n", nil, `t.csv:3: column b: "1,234" is a number in a form…`},
 		{"month's name", "a\n4-Mar-21\n", nil, `t.csv:2: column a: "4-Mar-21" is a date in a form…`},
 		{"currency", "a\n$5.50\n", nil, `t.csv:2: column a: "$5.50" is a number in a form…`},

@@ -41,7 +41,8 @@ func (m *decimalMarks) read(text string, c *column, line int) string {
 		use.proven = true
 	case use.first == nil:
 		use.first = &doubt{line, c.refuse(fmt.Errorf(
-			"%s could be %s%s or a number with three decimals: save the file with commas between values, decimal points, and no separators of thousands",
+			"%s could be %s%s or a number with three decimals: save the file with commas between values, "+
+				"decimal points, and no separators of thousands",
 			excerpt(text), whole, fraction))}
 	}
 	return pointed

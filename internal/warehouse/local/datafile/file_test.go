@@ -79,7 +79,9 @@ func (h *harness) lines(path string, columns schema.Schema) (lines []string, err
 	for i, c := range columns {
 		types, staged.Values[i] = append(types, c.Type), cmp.Or(staged.Values[i], "NULL")
 	}
-	rows, err := h.conn.All(h.Context(), duck.Statement{SQL: "SELECT " + strings.Join(staged.Values, ", ") + " FROM " + staged.From, Callbacks: callbacks}, types...)
+	rows, err := h.conn.All(h.Context(), duck.Statement{
+		SQL: "SELECT " + strings.Join(staged.Values, ", ") + " FROM " + staged.From, Callbacks: callbacks,
+	}, types...)
 	if err == nil && int64(len(rows)) != staged.Count {
 		h.Errorf("counted %d rows of %d", staged.Count, len(rows))
 	}
@@ -119,7 +121,10 @@ func check(t *testing.T, file string, examples []example) {
 func fields(list string) (columns schema.Schema) {
 	for definition := range strings.FieldsSeq(list) {
 		name, kind, _ := strings.Cut(definition, ":")
-		f := schema.Field{Name: name, Type: schema.Kind(strings.TrimRight(kind, "![]")).Type(), Required: strings.HasSuffix(kind, "!")}
+		f := schema.Field{
+			Name: name, Type: schema.Kind(strings.TrimRight(kind, "![]")).Type(),
+			Required: strings.HasSuffix(kind, "!"),
+		}
 		if strings.HasSuffix(kind, "[]") {
 			f.Type = schema.ArrayOf(f.Type)
 		}
@@ -149,7 +154,10 @@ func TestFormatGoesByContent(t *testing.T) {
 		{"cut gzip", long[:len(long)-12], nil, "cannot read data: the gzip data ends early…"},
 		{"workbook", "PK\x03\x04rest", nil, "data: this is a workbook…"},
 		{"binary", "a\x00b\x00", nil, "data: this is neither Parquet nor text in UTF-8…"},
-		{"blank for long", strings.Repeat("\n", headSize) + "a\n1\n", fields("a:INT64"), "data: its first 1 MiB are blank…"},
+		{
+			"blank for long", strings.Repeat("\n", headSize) + "a\n1\n", fields("a:INT64"),
+			"data: its first 1 MiB are blank…",
+		},
 		{"empty", "", nil, "data: it has no values to infer a schema from…"},
 		{"empty, with a schema", "", fields("a:INT64"), ""},
 	})
@@ -163,7 +171,9 @@ func TestUnreadable(t *testing.T) {
 
 func TestEndlessRowIsRefused(t *testing.T) {
 	endless := zipped("a,b\n1,\"") + strings.Repeat(zipped(strings.Repeat("x", 1<<20)), 110)
-	check(t, "t.csv.gz", []example{{"open quote", endless, fields("a:INT64 b:STRING"), "cannot read t.csv.gz: a row is longer than 100 MiB…"}})
+	check(t, "t.csv.gz", []example{
+		{"open quote", endless, fields("a:INT64 b:STRING"), "cannot read t.csv.gz: a row is longer than 100 MiB…"},
+	})
 }
 
 func TestProgressAndCancelling(t *testing.T) {
@@ -187,14 +197,17 @@ func TestProgressAndCancelling(t *testing.T) {
 
 // FuzzInferredSchemaLoads checks that DuckDB reads whatever is staged.
 func FuzzInferredSchemaLoads(f *testing.F) {
-	for _, seed := range []string{"Title\n\na;b\r\n\"x\";1,5\n", "a,b\n2024-01-02,\"\"\n", `[{"a":[{"b":1.5}],"c":"12:00:00"},{"A":[]}]`} {
+	for _, seed := range []string{
+		"Title\n\na;b\r\n\"x\";1,5\n", "a,b\n2024-01-02,\"\"\n", `[{"a":[{"b":1.5}],"c":"12:00:00"},{"A":[]}]`,
+	} {
 		f.Add(seed)
 	}
 	h := newHarness(f)
 	f.Fuzz(func(t *testing.T, content string) {
 		h := &harness{t, h.conn, h.folder}
 		path := h.write("data", content)
-		if _, err := h.lines(path, nil); err != nil && (!strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "rows.jsonl")) {
+		_, err := h.lines(path, nil)
+		if err != nil && (!strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "rows.jsonl")) {
 			t.Errorf("the error is not about the file: %v", err)
 		}
 	})

@@ -65,7 +65,10 @@ func (f *File) inferCSV(ctx context.Context) (schema.Schema, error) {
 		typed = typed || g.kinds != 0
 	}
 	if l.doubtfulTitle && !typed {
-		return nil, f.errorAt(l.linesAbove, errors.New("this line could be a title, or the header of one column: take it out, or give the columns with --schema"))
+		return nil,
+			f.errorAt(l.linesAbove,
+				errors.New("this line could be a title, or the header of one column: take it out, "+
+					"or give the columns with --schema"))
 	}
 	return columns, nil
 }
@@ -80,7 +83,8 @@ func checkHeader(names []string) error {
 		case !utf8.ValidString(name):
 			return errEncoding
 		case candidates(asAnything).narrow(name) != 0 || isDigits(name, len(name)):
-			return fmt.Errorf("%s looks like a value, not the name of a column: start the file with a header, or give the columns with --schema", excerpt(name))
+			return fmt.Errorf("%s looks like a value, not the name of a column: start the file with a header, "+
+				"or give the columns with --schema", excerpt(name))
 		case seen[key]:
 			return fmt.Errorf("two columns are named %s: rename one", excerpt(name))
 		}
@@ -123,7 +127,8 @@ func (g *csvGuess) add(r *record, cell int) {
 	if g.local == "" && g.kinds.isLocal() {
 		g.local, g.localLine = text, r.line(cell)
 	}
-	if len(text) > 18 && g.kinds&asInt64 == 0 && isDigits(text, len(text)) { // an identifier, more likely than an amount
+	// An identifier, more likely than an amount.
+	if len(text) > 18 && g.kinds&asInt64 == 0 && isDigits(text, len(text)) {
 		g.kinds = 0
 	}
 }
@@ -133,5 +138,6 @@ func (g *csvGuess) refusal(name string) error {
 	if g.kinds == asLocalNumber {
 		problem = "is a number in a form that differs by country: write numbers as 1234.5, with no unit"
 	}
-	return fmt.Errorf("column %s: %s %s, or keep the text by making the column a STRING with --schema", name, excerpt(g.local), problem)
+	return fmt.Errorf("column %s: %s %s, or keep the text by making the column a STRING with --schema",
+		name, excerpt(g.local), problem)
 }

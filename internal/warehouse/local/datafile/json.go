@@ -148,7 +148,8 @@ type jsonStager struct {
 	*jsonReader
 	out     *stagedRows
 	objects int
-	// gaps has the first row that lacks each REQUIRED column with a default. That is a fault only if another row has it.
+	// gaps has the first row that lacks each REQUIRED column with a default.
+	// That is a fault only if another row has it.
 	gaps map[*column]int64
 }
 

@@ -81,7 +81,8 @@ func (r *reading) findHeader(row *column) {
 	}
 	for ; r.header+1 < len(r.rows); r.header++ {
 		s := r.rows[r.header]
-		if isTitle := s.filled == 1 && s.cells[0] != "" || r.rows[r.header+1].blankAbove; s.filled == widest || !isTitle {
+		isTitle := s.filled == 1 && s.cells[0] != "" || r.rows[r.header+1].blankAbove
+		if s.filled == widest || !isTitle {
 			return
 		}
 	}
@@ -118,7 +119,8 @@ func bestReading(head []byte, row *column) *reading {
 		}
 	}
 	single := &reading{separator: ',', rows: sample(head, ',')}
-	if best == nil || single.width() == 1 && row.namedBy(single.rows[0].cells) > row.namedBy(best.rows[best.header].cells) {
+	if best == nil || single.width() == 1 &&
+		row.namedBy(single.rows[0].cells) > row.namedBy(best.rows[best.header].cells) {
 		return single
 	}
 	return best
@@ -157,7 +159,8 @@ func (f *File) layout(row *column) *layout {
 	return l
 }
 
-// titled finds the column that a header's cell names: "Order Date" names order_date, unless a column has that very name.
+// titled finds the column that a header's cell names:
+// "Order Date" names order_date, unless a column has that very name.
 func (c *column) titled(name string) *column {
 	if found := c.byName[strings.ToLower(name)]; found != nil {
 		return found
@@ -195,7 +198,8 @@ func (c *column) namedBy(cells []string) (count int) {
 func (c *column) startsWith(cells []string) bool {
 	return len(cells) == len(c.fields) && slices.ContainsFunc(c.fields, func(field *column) bool {
 		kind := field.Type.Kind
-		if kind == schema.String || kind == schema.Bytes || kind == schema.Bool || kind == schema.Array || kind == schema.Struct {
+		if kind == schema.String || kind == schema.Bytes || kind == schema.Bool || kind == schema.Array ||
+			kind == schema.Struct {
 			return false
 		}
 		_, err := field.parse(cells[field.index])

@@ -37,8 +37,10 @@ var parquetKinds = map[string]schema.Kind{
 	"TINYINT": schema.Int64, "SMALLINT": schema.Int64, "INTEGER": schema.Int64, "BIGINT": schema.Int64,
 	"UTINYINT": schema.Int64, "USMALLINT": schema.Int64, "UINTEGER": schema.Int64, "UBIGINT": schema.Int64,
 	"VARCHAR": schema.String, "UUID": schema.String, `"NULL"`: schema.String, "JSON": schema.JSON, "BLOB": schema.Bytes,
-	"DATE": schema.Date, "TIME": schema.Time, "TIME_NS": schema.Time, "TIME WITH TIME ZONE": schema.Time, "INTERVAL": schema.Interval,
-	"TIMESTAMP": schema.Timestamp, "TIMESTAMP_NS": schema.Timestamp, "TIMESTAMP WITH TIME ZONE": schema.Timestamp, "TIMESTAMPTZ_NS": schema.Timestamp,
+	"DATE": schema.Date, "TIME": schema.Time, "TIME_NS": schema.Time, "TIME WITH TIME ZONE": schema.Time,
+	"INTERVAL":  schema.Interval,
+	"TIMESTAMP": schema.Timestamp, "TIMESTAMP_NS": schema.Timestamp, "TIMESTAMP WITH TIME ZONE": schema.Timestamp,
+	"TIMESTAMPTZ_NS": schema.Timestamp,
 }
 
 func (f *File) inferParquet(ctx context.Context) (schema.Schema, error) {
@@ -71,15 +73,17 @@ func (f *File) openParquet(ctx context.Context) (*parquetFile, error) {
 		return nil, err
 	}
 	const widestDecimal = 38 // DuckDB reads wider ones as DOUBLE
-	facts, err := f.workspace.DB.All(ctx, duck.SQL("SELECT count(*), (SELECT min(name) FROM parquet_schema(%s) WHERE precision > %d) FROM %s",
-		dialect.String(p.path), widestDecimal, p.from), schema.Int64.Type(), schema.String.Type())
+	facts, err := f.workspace.DB.All(ctx,
+		duck.SQL("SELECT count(*), (SELECT min(name) FROM parquet_schema(%s) WHERE precision > %d) FROM %s",
+			dialect.String(p.path), widestDecimal, p.from), schema.Int64.Type(), schema.String.Type())
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, f.errorf("this is not a whole Parquet file: copy or export it again")
 	case facts[0][1] != nil:
-		return nil, warehouse.Unsupportedf("%s: column %s, a Parquet decimal of more than %d digits", f.Path, value.Text(facts[0][1]), widestDecimal)
+		return nil, warehouse.Unsupportedf("%s: column %s, a Parquet decimal of more than %d digits",
+			f.Path, value.Text(facts[0][1]), widestDecimal)
 	}
 	p.rows = int64(facts[0][0].(value.Int))
 	if p.fields, err = f.describe(ctx, "SELECT * FROM "+p.from, ""); err != nil {
@@ -104,10 +108,12 @@ func (f *File) copyTo(ctx context.Context, path string) error {
 	return err
 }
 
-// describe returns the columns of a query. DuckDB spells out a nested type only as text, so it is asked about each part in turn.
+// describe returns the columns of a query.
+// DuckDB spells out a nested type only as text, so it is asked about each part in turn.
 func (f *File) describe(ctx context.Context, query, parent string) ([]*parquetField, error) {
 	text := schema.String.Type()
-	rows, err := f.workspace.DB.All(ctx, duck.SQL("SELECT column_name, column_type FROM (DESCRIBE %s)", query), text, text)
+	rows, err := f.workspace.DB.All(ctx, duck.SQL("SELECT column_name, column_type FROM (DESCRIBE %s)", query), text,
+		text)
 	fields := make([]*parquetField, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		fields[i] = &parquetField{name: value.Text(rows[i][0]), duckType: value.Text(rows[i][1])}
@@ -123,13 +129,15 @@ func (f *File) describeParts(ctx context.Context, p *parquetField, parent string
 	case strings.Count(parent, ".") > maxDepth:
 		return f.errorf("column %s is nested more than %d deep", path, maxDepth)
 	case strings.HasSuffix(p.duckType, "[]") || p.isMap():
-		elements, err := f.describe(ctx, fmt.Sprintf("SELECT %s[1] AS %s", p.list(sample), dialect.Ident(p.name)), parent)
+		elements, err := f.describe(ctx, fmt.Sprintf("SELECT %s[1] AS %s", p.list(sample), dialect.Ident(p.name)),
+			parent)
 		if err != nil {
 			return err
 		}
 		p.kind, p.element = schema.Array, elements[0]
 		if p.element.kind == schema.Array {
-			return f.errorf("column %s is a list of lists, which BigQuery cannot hold: put the inner list in a record", path)
+			return f.errorf("column %s is a list of lists, which BigQuery cannot hold: put the inner list in a record",
+				path)
 		}
 	case strings.HasPrefix(p.duckType, "STRUCT("):
 		p.kind = schema.Struct

@@ -42,7 +42,9 @@ func (f *File) stageParquet(ctx context.Context, row *column, callbacks *dialect
 	if s.err != nil {
 		return Rows{}, f.errorf("%v", s.err)
 	}
-	return Rows{From: "(SELECT " + strings.Join(items, ", ") + " FROM " + p.from + ")", Values: values, Count: p.rows}, nil
+	return Rows{
+		From: "(SELECT " + strings.Join(items, ", ") + " FROM " + p.from + ")", Values: values, Count: p.rows,
+	}, nil
 }
 
 // fields returns the SQL for each field of a column, or nothing where the file lacks it.
@@ -116,7 +118,8 @@ func (s *parquetStager) item(sql string, p *parquetField, c *column) string {
 		return s.mismatch(p, c)
 	case from == schema.Timestamp:
 		micros := "epoch_us(" + sql + ")"
-		return s.guarded(fmt.Sprintf("%s BETWEEN %d AND %d", micros, value.MinMicros, value.MaxMicros), "make_timestamp("+micros+")", sql, c)
+		return s.guarded(fmt.Sprintf("%s BETWEEN %d AND %d", micros, value.MinMicros, value.MaxMicros),
+			"make_timestamp("+micros+")", sql, c)
 	case from == schema.Date:
 		return s.guarded(sql+" BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'", sql, sql, c)
 	case from == schema.Time:
@@ -125,7 +128,8 @@ func (s *parquetStager) item(sql string, p *parquetField, c *column) string {
 		return s.guarded(fmt.Sprintf("%s <= %d", sql, int64(math.MaxInt64)), "TRY_CAST("+sql+" AS BIGINT)", sql, c)
 	case from == schema.Bytes && c.Limits != schema.Limits{}:
 		return s.parsed("base64("+sql+")", c)
-	case c.Limits != schema.Limits{}, from == schema.BigNumeric, to == schema.BigNumeric, to == schema.JSON, from == schema.String && to != schema.String:
+	case c.Limits != schema.Limits{}, from == schema.BigNumeric, to == schema.BigNumeric, to == schema.JSON,
+		from == schema.String && to != schema.String:
 		return s.parsed(sql, c)
 	}
 	return dialect.Cast(sql, c.item)
@@ -143,7 +147,8 @@ func (s *parquetStager) record(sql string, p *parquetField, c *column) string {
 
 // guarded converts the values that meet a condition, and has Go explain what is wrong with the others.
 func (s *parquetStager) guarded(condition, converted, sql string, c *column) string {
-	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s IS NOT NULL THEN %s END", condition, converted, sql, s.parsed(sql, c))
+	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s IS NOT NULL THEN %s END",
+		condition, converted, sql, s.parsed(sql, c))
 }
 
 // parsed loads a value by its text.
@@ -159,5 +164,6 @@ func (s *parquetStager) parsed(sql string, c *column) string {
 		return v, nil
 	}
 	text := schema.String.Type()
-	return s.callbacks.Call(dialect.Callback{Args: []schema.Type{schema.Int64.Type(), text}, Result: c.item, Run: parse}, rowNumber, dialect.Cast(sql, text))
+	return s.callbacks.Call(dialect.Callback{Args: []schema.Type{schema.Int64.Type(), text}, Result: c.item,
+		Run: parse}, rowNumber, dialect.Cast(sql, text))
 }

@@ -38,7 +38,8 @@ func isPlain(text string, kind schema.Kind) bool {
 
 func isPlainNumber(text string, wholeDigits, fractionDigits int) bool {
 	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return isDigits(whole, wholeDigits) && (whole[0] != '0' || whole == "0") && (!pointed || isDigits(fraction, fractionDigits))
+	return isDigits(whole, wholeDigits) && (whole[0] != '0' || whole == "0") &&
+		(!pointed || isDigits(fraction, fractionDigits))
 }
 
 // isDigits reports whether text is from one to most digits.
@@ -70,7 +71,8 @@ func isPlainDate(text string) bool {
 
 func isPlainClock(text string) bool {
 	const n = len(time.TimeOnly)
-	return len(text) >= n && text[2] == ':' && text[5] == ':' && pair(text) < 24 && pair(text[3:]) < 60 && pair(text[6:]) < 60 &&
+	return len(text) >= n && text[2] == ':' && text[5] == ':' && pair(text) < 24 && pair(text[3:]) < 60 &&
+		pair(text[6:]) < 60 &&
 		(len(text) == n || text[n] == '.' && isDigits(text[n+1:], 6))
 }
 

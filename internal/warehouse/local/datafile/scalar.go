@@ -33,7 +33,8 @@ func (c *column) appendStaged(row []byte, text string) ([]byte, error) {
 		}
 		if r, ok := v.(value.Range); ok {
 			ends := dialect.EncodeRange(r, c.item.Elem.Kind)
-			return fmt.Appendf(row, "{%q:%q,%q:%q}", dialect.Field(0), dialect.ScalarText(ends[0], ""), dialect.Field(1), dialect.ScalarText(ends[1], "")), nil
+			return fmt.Appendf(row, "{%q:%q,%q:%q}", dialect.Field(0), dialect.ScalarText(ends[0], ""),
+				dialect.Field(1), dialect.ScalarText(ends[1], "")), nil
 		}
 		text = dialect.ScalarText(v, kind)
 	}
@@ -62,18 +63,20 @@ func (c *column) parse(text string) (value.Value, error) {
 }
 
 var spellings = map[schema.Kind]string{
-	schema.Bool:       "true or false",
-	schema.Int64:      "a whole number that fits 64 bits, with no separators",
-	schema.Float64:    "a number such as 1234.5, with a decimal point and no other separators",
-	schema.Numeric:    "a number such as 1234.5, with at most 29 digits before the decimal point, 9 after it, and no other separators",
-	schema.BigNumeric: "a number such as 1234.5, with at most 38 digits on each side of the decimal point, and no other separators",
-	schema.Bytes:      "it in base64",
-	schema.Date:       "a date as YYYY-MM-DD",
-	schema.Time:       "a time as HH:MM:SS",
-	schema.Datetime:   "YYYY-MM-DD HH:MM:SS, with no time zone",
-	schema.Timestamp:  "YYYY-MM-DD HH:MM:SS, with a time zone unless it is UTC, or seconds since 1970",
-	schema.Interval:   "Y-M D H:M:S",
-	schema.Range:      "[start, end), with the start before the end",
+	schema.Bool:    "true or false",
+	schema.Int64:   "a whole number that fits 64 bits, with no separators",
+	schema.Float64: "a number such as 1234.5, with a decimal point and no other separators",
+	schema.Numeric: "a number such as 1234.5, with at most 29 digits before the decimal point, 9 after it, " +
+		"and no other separators",
+	schema.BigNumeric: "a number such as 1234.5, with at most 38 digits on each side of the decimal point, " +
+		"and no other separators",
+	schema.Bytes:     "it in base64",
+	schema.Date:      "a date as YYYY-MM-DD",
+	schema.Time:      "a time as HH:MM:SS",
+	schema.Datetime:  "YYYY-MM-DD HH:MM:SS, with no time zone",
+	schema.Timestamp: "YYYY-MM-DD HH:MM:SS, with a time zone unless it is UTC, or seconds since 1970",
+	schema.Interval:  "Y-M D H:M:S",
+	schema.Range:     "[start, end), with the start before the end",
 }
 
 var (
@@ -173,7 +176,8 @@ func withinLimits(v value.Value, kind schema.Kind, limits schema.Limits) error {
 			break
 		}
 		rounded := new(big.Rat).Abs(v.Rat).FloatString(int(min(limits.Scale, math.MaxInt8)))
-		if whole, _, _ := strings.Cut(strings.TrimPrefix(rounded, "0"), "."); int64(len(whole)) > limits.Precision-limits.Scale {
+		whole, _, _ := strings.Cut(strings.TrimPrefix(rounded, "0"), ".")
+		if int64(len(whole)) > limits.Precision-limits.Scale {
 			return fmt.Errorf("%s(%d, %d) cannot hold %s", kind, limits.Precision, limits.Scale, value.Text(v))
 		}
 	}

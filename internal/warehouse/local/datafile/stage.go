@@ -17,7 +17,8 @@ import (
 type Rows struct {
 	// From is a FROM item.
 	From string
-	// Values has for each column the SQL of its value, as package dialect holds it. It is empty if the file lacks the column.
+	// Values has for each column the SQL of its value, as package dialect holds it.
+	// It is empty if the file lacks the column.
 	Values []string
 	Count  int64
 }
@@ -34,7 +35,9 @@ func (f *File) Stage(ctx context.Context, columns schema.Schema, callbacks *dial
 	return f.stageText(ctx, columns, f.stageCSV)
 }
 
-func (f *File) stageText(ctx context.Context, columns schema.Schema, pass func(context.Context, *column, *stagedRows) error) (Rows, error) {
+func (f *File) stageText(
+	ctx context.Context, columns schema.Schema, pass func(context.Context, *column, *stagedRows) error,
+) (Rows, error) {
 	path := filepath.Join(f.workspace.Folder, "rows.jsonl")
 	file, err := os.Create(path)
 	if err != nil {
@@ -57,7 +60,8 @@ func (f *File) stageText(ctx context.Context, columns schema.Schema, pass func(c
 			rows.Values[i] = dialect.Cast(dialect.Field(i), c.Type)
 		}
 	}
-	rows.From = fmt.Sprintf("read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, columns = {%s}, maximum_object_size = %d)",
+	rows.From = fmt.Sprintf("read_json(%s, format = 'newline_delimited', records = true, hive_partitioning = false, "+
+		"columns = {%s}, maximum_object_size = %d)",
 		dialect.String(path), strings.Join(types, ", "), max(4<<20, 2*out.longest))
 	return rows, nil
 }

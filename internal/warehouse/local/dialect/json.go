@@ -8,16 +8,19 @@ import (
 	"tidemark/internal/bq/value"
 )
 
-// Rows is a FROM item with constant rows. They travel as one text, since DuckDB takes far longer to plan as many literals.
+// Rows is a FROM item with constant rows.
+// They travel as one text, since DuckDB takes far longer to plan as many literals.
 func Rows(columns schema.Schema, rows [][]value.Value) string {
-	t, list, cells := schema.ArrayOf(schema.StructOf(columns...)), make(value.Array, len(rows)), make([]string, len(columns))
+	t, list, cells := schema.ArrayOf(schema.StructOf(columns...)), make(value.Array, len(rows)),
+		make([]string, len(columns))
 	for i, row := range rows {
 		list[i] = value.Struct(row)
 	}
 	for i, column := range columns {
 		cells[i] = GetField("r", i) + " AS " + Column(column.Name)
 	}
-	return "(SELECT " + strings.Join(cells, ", ") + " FROM (SELECT UNNEST(" + FromJSON(String(string(AppendJSON(nil, list, t))), t) + ") AS r))"
+	return "(SELECT " + strings.Join(cells, ", ") + " FROM (SELECT UNNEST(" +
+		FromJSON(String(string(AppendJSON(nil, list, t))), t) + ") AS r))"
 }
 
 // FromJSON returns the SQL that reads a text as a value.

@@ -57,17 +57,21 @@ func registerDispatchers(conn *sql.Conn) error {
 	}
 	simple := func(t duckdb.Type) duckdb.TypeInfo { return checked(duckdb.NewTypeInfo(t)) }
 	config := duckdb.ScalarFuncConfig{
-		InputTypeInfos: []duckdb.TypeInfo{simple(duckdb.TYPE_INTEGER)}, VariadicTypeInfo: simple(duckdb.TYPE_ANY), SpecialNullHandling: true,
+		InputTypeInfos: []duckdb.TypeInfo{simple(duckdb.TYPE_INTEGER)}, VariadicTypeInfo: simple(duckdb.TYPE_ANY),
+		SpecialNullHandling: true,
 	}
 	register := func(t schema.Type, result duckdb.TypeInfo) {
 		config.ResultTypeInfo = result
 		failures = append(failures, duckdb.RegisterScalarUDF(conn, dialect.Dispatcher(t), &dispatcher{config}))
 	}
 	for kind, result := range map[schema.Kind]duckdb.TypeInfo{
-		schema.Bool: simple(duckdb.TYPE_BOOLEAN), schema.Int64: simple(duckdb.TYPE_BIGINT), schema.Float64: simple(duckdb.TYPE_DOUBLE),
-		schema.Numeric: checked(duckdb.NewDecimalInfo(38, 9)), schema.String: simple(duckdb.TYPE_VARCHAR), schema.Bytes: simple(duckdb.TYPE_BLOB),
-		schema.Date: simple(duckdb.TYPE_DATE), schema.Time: simple(duckdb.TYPE_TIME), schema.Timestamp: simple(duckdb.TYPE_TIMESTAMP),
-		schema.Interval: simple(duckdb.TYPE_INTERVAL),
+		schema.Bool: simple(duckdb.TYPE_BOOLEAN), schema.Int64: simple(duckdb.TYPE_BIGINT),
+		schema.Float64: simple(duckdb.TYPE_DOUBLE),
+		schema.Numeric: checked(duckdb.NewDecimalInfo(38, 9)), schema.String: simple(duckdb.TYPE_VARCHAR),
+		schema.Bytes: simple(duckdb.TYPE_BLOB),
+		schema.Date:  simple(duckdb.TYPE_DATE), schema.Time: simple(duckdb.TYPE_TIME),
+		schema.Timestamp: simple(duckdb.TYPE_TIMESTAMP),
+		schema.Interval:  simple(duckdb.TYPE_INTERVAL),
 	} {
 		register(kind.Type(), result)
 		register(schema.ArrayOf(kind.Type()), checked(duckdb.NewListInfo(result)))

@@ -40,7 +40,8 @@ func Open(ctx context.Context, path, scratch string) (*DB, error) {
 	}
 	settings := url.Values{
 		"autoinstall_known_extensions": {"false"}, "autoload_known_extensions": {"false"},
-		"temp_directory": {scratch}, "immediate_transaction_mode": {"true"}, "memory_limit": {MemoryLimit()}, "max_expression_depth": {"100000"},
+		"temp_directory": {scratch}, "immediate_transaction_mode": {"true"}, "memory_limit": {MemoryLimit()},
+		"max_expression_depth": {"100000"},
 	}
 	connector, err := duckdb.NewConnector(path+"?"+settings.Encode(), nil)
 	if err != nil {
@@ -62,7 +63,8 @@ func (db *DB) prepare(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	_, err = conn.ExecContext(ctx, "SET allowed_directories = ["+dialect.String(scratch)+"]; SET enable_external_access = false; SET lock_configuration = true")
+	_, err = conn.ExecContext(ctx, "SET allowed_directories = ["+dialect.String(scratch)+
+		"]; SET enable_external_access = false; SET lock_configuration = true")
 	return errors.Join(err, registerDispatchers(conn))
 }
 

@@ -36,8 +36,10 @@ func (c *calls) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: %s", ErrConflict, message)
 	case duckdb.ErrorTypeOutOfMemory:
 		return warehouse.Errorf(warehouse.ResourcesExceeded,
-			"Resources exceeded during query execution: the local warehouse may use %s of memory; set TIDEMARK_MEMORY to allow more", MemoryLimit())
-	case duckdb.ErrorTypeInvalidInput, duckdb.ErrorTypeOutOfRange, duckdb.ErrorTypeConversion, duckdb.ErrorTypeDivideByZero, duckdb.ErrorTypeDecimal:
+			"Resources exceeded during query execution: the local warehouse may use %s of memory; "+
+				"set TIDEMARK_MEMORY to allow more", MemoryLimit())
+	case duckdb.ErrorTypeInvalidInput, duckdb.ErrorTypeOutOfRange, duckdb.ErrorTypeConversion,
+		duckdb.ErrorTypeDivideByZero, duckdb.ErrorTypeDecimal:
 		return c.reworded(message)
 	case duckdb.ErrorTypeIO, duckdb.ErrorTypeFatal:
 		return warehouse.Errorf(warehouse.Internal, "the local warehouse failed: %s", message)

@@ -80,7 +80,9 @@ func decodeScalar(cell driver.Value, kind schema.Kind) value.Value {
 		scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(cell.Scale)), nil)
 		return only(schema.Numeric, value.Decimal{Rat: new(big.Rat).SetFrac(cell.Value, scale)})
 	case duckdb.Interval:
-		return only(schema.Interval, value.Interval{Months: int64(cell.Months), Days: int64(cell.Days), Micros: cell.Micros})
+		return only(schema.Interval, value.Interval{
+			Months: int64(cell.Months), Days: int64(cell.Days), Micros: cell.Micros,
+		})
 	case []byte:
 		if kind == schema.BigNumeric {
 			return dialect.DecodeBigNumeric(cell)

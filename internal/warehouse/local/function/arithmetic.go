@@ -14,15 +14,20 @@ import (
 
 func arithmetic() family {
 	var (
-		add = overloads(numbers(operator{"+", (*big.Rat).Add, func(x, y float64) float64 { return x + y }}, as("$1 + $2"),
+		add = overloads(numbers(operator{"+", (*big.Rat).Add, func(x, y float64) float64 { return x + y }},
+			as("$1 + $2"),
 			shiftOverloads(1)))
-		subtract = overloads(numbers(operator{"-", (*big.Rat).Sub, func(x, y float64) float64 { return x - y }}, as("$1 - $2"),
+		subtract = overloads(numbers(operator{"-", (*big.Rat).Sub, func(x, y float64) float64 { return x - y }},
+			as("$1 - $2"),
 			shiftOverloads(-1)))
 		multiply = overloads(numbers(operator{"*", (*big.Rat).Mul, func(x, y float64) float64 { return x * y }},
-			estimated("*", guarded("CAST($1 * $2 AS DECIMAL(38,9))", largeNumerics)), byKind{schema.Interval: inGo(multiplyInterval)}))
+			estimated("*", guarded("CAST($1 * $2 AS DECIMAL(38,9))", largeNumerics)), byKind{
+				schema.Interval: inGo(multiplyInterval),
+			}))
 		divide = overloads(numbers(operator{"/", (*big.Rat).Quo, func(x, y float64) float64 { return x / y }},
 			estimated("/", divideNumerics), byKind{schema.Interval: inGo(divideInterval)}))
-		negate = inGo(negate, on(schema.Int64, as("- $1")), on(schema.Float64, as("- $1")), on(schema.Numeric, as("- $1")))
+		negate = inGo(negate, on(schema.Int64, as("- $1")), on(schema.Float64, as("- $1")),
+			on(schema.Numeric, as("- $1")))
 	)
 	return family{
 		"$add":          add,
@@ -36,7 +41,8 @@ func arithmetic() family {
 		"safe_divide":   safely(divide),
 		"safe_negate":   safely(negate),
 		"ieee_divide":   native("$1 / $2"),
-		"div":           inGo(operator{symbol: "/", exact: quotient}.apply, on(schema.Int64, divideIntegers("$1 // $2"))),
+		"div": inGo(operator{symbol: "/", exact: quotient}.apply,
+			on(schema.Int64, divideIntegers("$1 // $2"))),
 		"mod": inGo(operator{symbol: "/", exact: remainder}.apply, on(schema.Int64, divideIntegers("$1 % $2")),
 			on(schema.Numeric, guarded("$1 % $2", "$2 = 0"))),
 	}
@@ -60,7 +66,8 @@ func numbers(op operator, numeric shortcut, others byKind) byKind {
 			return ""
 		}
 		if !c.Safe {
-			c.Callbacks.Operators = append(c.Callbacks.Operators, dialect.Operator{Symbol: op.symbol, Left: constant(0), Right: constant(1), Offset: c.Offset})
+			c.Callbacks.Operators = append(c.Callbacks.Operators,
+				dialect.Operator{Symbol: op.symbol, Left: constant(0), Right: constant(1), Offset: c.Offset})
 		}
 		return c.sql(infix)
 	})
@@ -165,7 +172,8 @@ func estimated(symbol string, exact shortcut) shortcut {
 	return func(c *Call) string {
 		return c.let(c.sql("CAST($1 AS DOUBLE) %s CAST($2 AS DOUBLE) * 1e9", symbol), func(units string) string {
 			return fmt.Sprintf("CASE WHEN abs(%s - round(%[1]s)) + abs(%[1]s) * 2e-15 < 0.5 "+
-				"THEN CAST(CAST(round(%[1]s) AS BIGINT) AS DECIMAL(38,0)) * 0.000000001 ELSE %[2]s END", units, exact(c))
+				"THEN CAST(CAST(round(%[1]s) AS BIGINT) AS DECIMAL(38,0)) * 0.000000001 ELSE %[2]s END",
+				units, exact(c))
 		})
 	}
 }

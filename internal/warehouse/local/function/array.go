@@ -41,7 +41,8 @@ func concatenate(c *Call) (string, error) { return strings.Join(c.argsFrom(0), "
 func element(first int64) lowering {
 	return func(c *Call) (string, error) {
 		failure := func() string {
-			return c.fail(c.sql("'Array index ' || $2 || ' is out of bounds (' || CASE WHEN $2 < %s THEN 'underflow)' ELSE 'overflow)' END", itoa(first)))
+			return c.fail(c.sql("'Array index ' || $2 || ' is out of bounds (' || CASE WHEN $2 < %s THEN "+
+				"'underflow)' ELSE 'overflow)' END", itoa(first)))
 		}
 		if n, ok := c.constInt(1); ok && first <= n && n < math.MaxInt32 {
 			position := itoa(n - first + 1)
@@ -49,9 +50,11 @@ func element(first int64) lowering {
 				c.handled = true
 				return c.sql("list_extract($1, %s)", position), nil
 			}
-			return c.sql("CASE WHEN len($1) < %s THEN %s ELSE list_extract($1, %s) END", position, failure(), position), nil
+			return c.sql("CASE WHEN len($1) < %s THEN %s ELSE list_extract($1, %s) END", position, failure(), position),
+				nil
 		}
-		return c.sql("CASE WHEN $2 BETWEEN %s AND len($1) - %s THEN list_extract($1, $2 + %s) WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN %s END",
+		return c.sql("CASE WHEN $2 BETWEEN %s AND len($1) - %s THEN list_extract($1, "+
+			"$2 + %s) WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN %s END",
 			itoa(first), itoa(1-first), itoa(1-first), failure()), nil
 	}
 }
@@ -177,7 +180,8 @@ func generateIntegersShortcut(c *Call) string {
 		return ""
 	}
 	const large = 1 << 61
-	return c.unless(c.sql("generate_series($1, $2, %s)", itoa(step)), c.outside(0, -large, large), c.outside(1, -large, large),
+	return c.unless(c.sql("generate_series($1, $2, %s)", itoa(step)), c.outside(0, -large, large),
+		c.outside(1, -large, large),
 		c.sql("CAST($2 AS HUGEINT) - $1 >= %s", itoa(maxGenerated*step)))
 }
 
@@ -188,7 +192,8 @@ func generateTemporals(c *Call, a args) (value.Value, error) {
 		return nil, errZeroStep
 	}
 	items := value.Array{}
-	for at, ok := micros(a[0]), true; ok && (step > 0 && at <= end || step < 0 && at >= end); at, ok = civil.Add(at, step, part) {
+	for at, ok := micros(a[0]), true; ok && (step > 0 && at <= end || step < 0 && at >= end); at,
+		ok = civil.Add(at, step, part) {
 		if len(items) == maxGenerated {
 			return nil, tooManyElements(c, a)
 		}
@@ -203,6 +208,7 @@ func generateDatesShortcut(c *Call) string {
 		return ""
 	}
 	day := c.NewName()
-	return c.unless(c.sql("list_transform(generate_series($1 - DATE '1970-01-01', $2 - DATE '1970-01-01'), lambda %s: DATE '1970-01-01' + CAST(%s AS INTEGER))", day, day),
+	return c.unless(c.sql("list_transform(generate_series($1 - DATE '1970-01-01', $2 - DATE '1970-01-01'), "+
+		"lambda %s: DATE '1970-01-01' + CAST(%s AS INTEGER))", day, day),
 		c.sql("$2 - $1 >= %s", itoa(maxGenerated)))
 }

@@ -139,7 +139,8 @@ func (c *Call) bind(try bool) (names, bound []string) {
 // repeatable reports whether an argument is better written again than bound. A lambda costs less than
 // most functions, but would hide a comparison from DuckDB's joins and scans.
 func (c *Call) repeatable(arg Arg) bool {
-	return arg.Const || arg.Cheap && (c.bare || !strings.Contains(strings.ReplaceAll(arg.SQL, "struct_extract(", ""), "("))
+	return arg.Const ||
+		arg.Cheap && (c.bare || !strings.Contains(strings.ReplaceAll(arg.SQL, "struct_extract(", ""), "("))
 }
 
 func invoke(names []string, body string, values []string) string {
@@ -226,9 +227,10 @@ func (c *Call) fail(message string) string {
 // counts as volatile, which would keep filters from reaching the scans.
 func (e *Env) Fail(message string, t schema.Type, offset int) string {
 	text := schema.String.Type()
-	return dialect.Cast(e.Callbacks.Call(dialect.Callback{Args: []schema.Type{text}, Result: text, Run: func(args []value.Value) (value.Value, error) {
-		return nil, &warehouse.Error{Reason: warehouse.InvalidQuery, Message: value.Text(args[0]), Offset: offset}
-	}}, message), t)
+	return dialect.Cast(e.Callbacks.Call(dialect.Callback{Args: []schema.Type{text}, Result: text,
+		Run: func(args []value.Value) (value.Value, error) {
+			return nil, &warehouse.Error{Reason: warehouse.InvalidQuery, Message: value.Text(args[0]), Offset: offset}
+		}}, message), t)
 }
 
 // native lowers to a fixed template.

@@ -46,7 +46,10 @@ func TestPlainComparisonsStayBare(t *testing.T) {
 
 func TestSubqueriesAreEvaluatedOnceAndOutsideLambdas(t *testing.T) {
 	number := schema.Float64.Type()
-	got := mustLower(t, Call{Env: newEnv(), Name: "$divide", Args: []Arg{{SQL: "(SELECT 1)", Type: number}, {SQL: "(SELECT 2)", Type: number}}, Result: number})
+	got := mustLower(t, Call{
+		Env: newEnv(), Name: "$divide",
+		Args: []Arg{{SQL: "(SELECT 1)", Type: number}, {SQL: "(SELECT 2)", Type: number}}, Result: number,
+	})
 	if strings.Count(got, "SELECT") != 2 || !strings.HasSuffix(got, ", (SELECT 1), (SELECT 2))") {
 		t.Error(got)
 	}
@@ -56,7 +59,9 @@ func TestNestedCallsOnConstantsAreComputedAhead(t *testing.T) {
 	env, date := newEnv(), schema.Date.Type()
 	env.Now = time.Date(2024, 3, 1, 12, 0, 0, 0, time.UTC)
 	today := Arg{SQL: mustLower(t, Call{Env: env, Name: "current_date", Result: date}), Type: date}
-	got := mustLower(t, Call{Env: env, Name: "$subtract", Args: []Arg{today, constant(value.Int(1), schema.Int64)}, Result: date})
+	got := mustLower(t, Call{
+		Env: env, Name: "$subtract", Args: []Arg{today, constant(value.Int(1), schema.Int64)}, Result: date,
+	})
 	if want := "(CAST('2024-02-29' AS DATE))"; got != want || len(env.Callbacks.List) > 0 {
 		t.Errorf("got %s and %d callbacks, want %s", got, len(env.Callbacks.List), want)
 	}

@@ -18,7 +18,9 @@ import (
 )
 
 func conversions() family {
-	parseDecimal := inGo(func(c *Call, a args) (value.Value, error) { return decimal.ParseLoosely(a.text(0), c.Result.Kind) })
+	parseDecimal := inGo(func(c *Call, a args) (value.Value, error) {
+		return decimal.ParseLoosely(a.text(0), c.Result.Kind)
+	})
 	return family{
 		"$cast":            cast,
 		"parse_numeric":    parseDecimal,
@@ -53,7 +55,9 @@ func Convert(v value.Value, from, to schema.Type, zone *time.Location) (value.Va
 		}
 	case value.Struct:
 		if to.Kind == schema.Struct && len(to.Fields) == len(v) {
-			fields, err := convertEach(v, func(i int) (_, _ schema.Type) { return from.Fields[i].Type, to.Fields[i].Type }, zone)
+			fields, err := convertEach(v, func(i int) (_, _ schema.Type) {
+				return from.Fields[i].Type, to.Fields[i].Type
+			}, zone)
 			return value.Struct(fields), err
 		}
 	default:
@@ -66,7 +70,9 @@ func invalidCast(from, to schema.Type) error {
 	return fmt.Errorf("Invalid cast from %s to %s", from, to)
 }
 
-func convertEach(values []value.Value, types func(i int) (from, to schema.Type), zone *time.Location) ([]value.Value, error) {
+func convertEach(
+	values []value.Value, types func(i int) (from, to schema.Type), zone *time.Location,
+) ([]value.Value, error) {
 	converted := make([]value.Value, len(values))
 	for i, v := range values {
 		from, to := types(i)
@@ -94,7 +100,8 @@ func convertScalar(v value.Value, from, to schema.Type, zone *time.Location) (va
 		return value.Int(0), nil
 	case from.Kind.IsNumber() && to.Kind.IsNumber():
 		if f, ok := v.(value.Float); ok && !finite(float64(f)) {
-			return nil, fmt.Errorf("Illegal conversion of non-finite floating point number to %s: %s", to, toString(v, from, zone))
+			return nil, fmt.Errorf("Illegal conversion of non-finite floating point number to %s: %s",
+				to, toString(v, from, zone))
 		}
 		number, err := fit(exactly(v), to.Kind)
 		if err != nil {

@@ -86,7 +86,9 @@ func recode(text, format string, to schema.Kind) (value.Value, error) {
 		return value.Bytes(data), nil
 	case name != "ascii" && name != "utf8" && name != "utf-8":
 		return nil, fmt.Errorf("Invalid format '%s'", format)
-	case !utf8.ValidString(text) || name == "ascii" && strings.ContainsFunc(text, func(char rune) bool { return char > unicode.MaxASCII }):
+	case !utf8.ValidString(text) || name == "ascii" && strings.ContainsFunc(text, func(char rune) bool {
+		return char > unicode.MaxASCII
+	}):
 		return nil, fmt.Errorf("The value is not valid %s", strings.ToUpper(name))
 	}
 	return textValue(text, to), nil

@@ -62,7 +62,8 @@ func castShortcut(c *Call) string {
 }
 
 const datetimeText = "CASE WHEN epoch_us($1) % 1000000 = 0 THEN CAST($1 AS VARCHAR) " +
-	"WHEN epoch_us($1) % 1000 = 0 THEN strftime($1, '%Y-%m-%d %H:%M:%S.%g') ELSE strftime($1, '%Y-%m-%d %H:%M:%S.%f') END"
+	"WHEN epoch_us($1) % 1000 = 0 THEN strftime($1, '%Y-%m-%d %H:%M:%S.%g') ELSE strftime($1, " +
+	"'%Y-%m-%d %H:%M:%S.%f') END"
 
 // parseShortcut takes the usual spellings, since DuckDB accepts many that BigQuery refuses.
 func parseShortcut(c *Call) string {
@@ -79,7 +80,8 @@ func parseShortcut(c *Call) string {
 	case schema.Int64:
 		return c.let(tried(), func(n string) string {
 			if c.Safe { // of what DuckDB refuses, only hexadecimal numbers are valid
-				return c.sql("CASE WHEN CAST(%s AS VARCHAR) = $1 THEN %s WHEN %s IS NOT NULL OR $1 ILIKE '%0x%' THEN $g END", n, n, n)
+				return c.sql("CASE WHEN CAST(%s AS VARCHAR) = $1 THEN %s WHEN %s IS NOT NULL OR $1 ILIKE "+
+					"'%0x%' THEN $g END", n, n, n)
 			}
 			return c.sql("CASE WHEN CAST(%s AS VARCHAR) = $1 THEN %s WHEN $1 IS NOT NULL THEN $g END", n, n)
 		})

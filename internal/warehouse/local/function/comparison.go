@@ -12,14 +12,16 @@ import (
 
 func comparisons() family {
 	return family{
-		"$equal":                compare("="),
-		"$not_equal":            compare("<>"),
-		"$less":                 compare("<"),
-		"$less_or_equal":        compare("<="),
-		"$greater":              compare(">"),
-		"$greater_or_equal":     compare(">="),
-		"$between":              between,
-		"$in":                   seeingNulls(func(_ *Call, a args) (value.Value, error) { return among(a[0], a[1:]), nil }, inList),
+		"$equal":            compare("="),
+		"$not_equal":        compare("<>"),
+		"$less":             compare("<"),
+		"$less_or_equal":    compare("<="),
+		"$greater":          compare(">"),
+		"$greater_or_equal": compare(">="),
+		"$between":          between,
+		"$in": seeingNulls(func(_ *Call, a args) (value.Value, error) {
+			return among(a[0], a[1:]), nil
+		}, inList),
 		"$in_array":             seeingNulls(inArray, inConstantArray, inPlainArray),
 		"$is_distinct_from":     native("$1 IS DISTINCT FROM $2"),
 		"$is_not_distinct_from": native("$1 IS NOT DISTINCT FROM $2"),

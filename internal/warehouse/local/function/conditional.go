@@ -16,7 +16,9 @@ func conditionals() family {
 		"nullif":           nullIf,
 		"$case_no_value":   func(c *Call) (string, error) { return "CASE" + branches(c, 0, c.arg), nil },
 		"$case_with_value": caseWithValue,
-		"error":            seeingNulls(func(_ *Call, a args) (value.Value, error) { return nil, errors.New(a.text(0)) }),
+		"error": seeingNulls(func(_ *Call, a args) (value.Value, error) {
+			return nil, errors.New(a.text(0))
+		}),
 	}
 }
 

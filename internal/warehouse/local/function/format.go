@@ -26,11 +26,13 @@ func (c *Call) checkedFormat(text string) (printf.Pattern, error) {
 	}
 	verbs := pattern.Verbs()
 	if len(verbs) != len(c.Args)-1 {
-		return nil, fmt.Errorf("Wrong number of arguments to FORMAT for pattern %q; Expected %d; Got %d", text, len(verbs)+1, len(c.Args))
+		return nil, fmt.Errorf("Wrong number of arguments to FORMAT for pattern %q; Expected %d; Got %d",
+			text, len(verbs)+1, len(c.Args))
 	}
 	for i, verb := range verbs {
 		arg := c.Args[i+1]
-		if takes := verbsFor(arg.Type.Kind); !strings.ContainsRune(takes+"tT", verb) && (!arg.Const || arg.Value != nil) {
+		takes := verbsFor(arg.Type.Kind)
+		if !strings.ContainsRune(takes+"tT", verb) && (!arg.Const || arg.Value != nil) {
 			return nil, fmt.Errorf("Invalid type for argument %d to FORMAT; %%%c does not take %s", i+2, verb, arg.Type)
 		}
 	}
@@ -196,7 +198,9 @@ func searchable(v value.Value, t schema.Type, scope string, zone *time.Location)
 			parts = append(parts, searchable(field, t.Fields[i].Type, scope, zone)...)
 		}
 	case value.JSON:
-		for pending := []*jsondoc.Node{numberStyle(nearestNumber).node(v, t)}; len(pending) > 0; pending = append(pending[1:], pending[0].Items...) {
+		for pending := []*jsondoc.Node{
+			numberStyle(nearestNumber).node(v, t),
+		}; len(pending) > 0; pending = append(pending[1:], pending[0].Items...) {
 			if n := pending[0]; n.IsScalar() && n.Kind != jsondoc.Null && scope != "JSON_KEYS" {
 				parts = append(parts, value.String(n.Text))
 			} else if scope != "JSON_VALUES" {
@@ -214,5 +218,6 @@ func containsSubstrShortcut(c *Call) string {
 	if !known || len(c.Args) > 2 {
 		return ""
 	}
-	return c.unless(c.sql("contains(lower($1), %s)", dialect.String(foldForSearch(wanted))), c.sql("strlen($1) <> length($1)"))
+	return c.unless(c.sql("contains(lower($1), %s)", dialect.String(foldForSearch(wanted))),
+		c.sql("strlen($1) <> length($1)"))
 }

@@ -11,7 +11,9 @@ import (
 
 func intervals() family {
 	justify := func(hours, days bool) lowering {
-		return inGo(func(_ *Call, a args) (value.Value, error) { return civil.Justify(a[0].(value.Interval), hours, days) })
+		return inGo(func(_ *Call, a args) (value.Value, error) {
+			return civil.Justify(a[0].(value.Interval), hours, days)
+		})
 	}
 	return family{
 		"$interval": withPart(1, func(_ *Call, a args) (value.Value, error) {
@@ -71,9 +73,12 @@ func addInterval(sign int64) impl {
 		at := c.position(schema.Interval)
 		start, i := a[1-at], a[at].(value.Interval)
 		if c.Result.Kind == schema.Timestamp && i.Months != 0 {
-			return nil, errors.New("TIMESTAMP +/- INTERVAL is not supported for intervals with non-zero MONTH or YEAR part.")
+			return nil,
+				errors.New("TIMESTAMP +/- INTERVAL is not supported for intervals with non-zero MONTH or YEAR part.")
 		}
-		sum, ok := civil.AddInterval(micros(start), value.Interval{Months: sign * i.Months, Days: sign * i.Days, Micros: sign * i.Micros})
+		sum, ok := civil.AddInterval(micros(start), value.Interval{
+			Months: sign * i.Months, Days: sign * i.Days, Micros: sign * i.Micros,
+		})
 		if !ok {
 			return nil, fmt.Errorf("%s overflow: %s and the interval %s", c.Result, value.Text(start), value.Text(i))
 		}

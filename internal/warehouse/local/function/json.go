@@ -31,8 +31,10 @@ func jsonFunctions() family {
 		"json_value_array":          extraction(jsondoc.Standard, scalars, nil),
 		"json_extract_string_array": extraction(jsondoc.Legacy, scalars, nil),
 		"$subscript":                inGo(onJSON(subscript), subscriptShortcut),
-		"json_type":                 inGo(onJSON(func(_ *Call, _ args, n *jsondoc.Node) (value.Value, error) { return value.String(n.Kind), nil })),
-		"json_keys":                 seeingNulls(onJSON(jsonKeys)),
+		"json_type": inGo(onJSON(func(_ *Call, _ args, n *jsondoc.Node) (value.Value, error) {
+			return value.String(n.Kind), nil
+		})),
+		"json_keys": seeingNulls(onJSON(jsonKeys)),
 		"json_flatten": inGo(onJSON(func(_ *Call, _ args, n *jsondoc.Node) (value.Value, error) {
 			return arrayOf(n.Flatten(), jsonValue), nil
 		})),
@@ -233,8 +235,10 @@ func fromJSON(c *Call, a args, n *jsondoc.Node) (value.Value, error) {
 		}[kind])
 	}
 	number, t := jsonNumber(n)
-	if c.Result.Kind == schema.Int64 && !exactly(number).IsInt() || !round && t.Kind != schema.Float64 && isWide(number) {
-		return nil, fmt.Errorf("The provided JSON number: %s cannot be converted to %s without loss of precision", n.Text, c.Result)
+	if c.Result.Kind == schema.Int64 && !exactly(number).IsInt() || !round && t.Kind != schema.Float64 &&
+		isWide(number) {
+		return nil, fmt.Errorf("The provided JSON number: %s cannot be converted to %s without loss of precision",
+			n.Text, c.Result)
 	}
 	return Convert(number, t, c.Result, c.Zone)
 }

@@ -97,7 +97,8 @@ func (style numberStyle) node(v value.Value, t schema.Type) *jsondoc.Node {
 		n, _ := jsondoc.ParseLoosely(string(v))
 		return n
 	case value.Range:
-		return style.node(value.Struct{v.Start, v.End}, schema.StructOf(schema.Field{Name: "start", Type: *t.Elem}, schema.Field{Name: "end", Type: *t.Elem}))
+		return style.node(value.Struct{v.Start, v.End},
+			schema.StructOf(schema.Field{Name: "start", Type: *t.Elem}, schema.Field{Name: "end", Type: *t.Elem}))
 	case value.Array:
 		array := &jsondoc.Node{Kind: jsondoc.Array}
 		for _, item := range v {

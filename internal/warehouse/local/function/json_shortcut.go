@@ -69,7 +69,8 @@ func (c *Call) extracted(sql string, path nativePath, odd func(result string) st
 		sql = "TRY(" + sql + ")"
 	}
 	return c.let(sql, func(result string) string {
-		return c.sql("CASE WHEN %s IS NULL THEN CASE WHEN %s THEN $g END WHEN %s THEN $g ELSE %s END", result, path.doubt, odd(result), result)
+		return c.sql("CASE WHEN %s IS NULL THEN CASE WHEN %s THEN $g END WHEN %s THEN $g ELSE %s END",
+			result, path.doubt, odd(result), result)
 	})
 }
 
@@ -96,7 +97,8 @@ func scalarShortcut(c *Call, path nativePath) string {
 // readOtherwise is the condition that DuckDB reads a STRING otherwise than BigQuery: it accepts NaN,
 // and joins surrogate pairs. The quick tests spare most documents the regular expressions.
 func (c *Call) readOtherwise() string {
-	return c.sql(`contains($1, '\u') AND %s OR (contains($1, 'NaN') OR contains($1, 'nan') OR contains($1, 'nf')) AND %s`,
+	return c.sql(`contains($1, '\u') AND %s OR `+
+		`(contains($1, 'NaN') OR contains($1, 'nan') OR contains($1, 'nf')) AND %s`,
 		matches(c.arg(0), `\\u([dD]|00[2-7])`), matches(c.arg(0), notANumber))
 }
 
@@ -113,13 +115,15 @@ func subtreeShortcut(c *Call, path nativePath) string {
 		if c.kind(0) == schema.JSON {
 			return matches(text, uncanonical)
 		}
-		return text + " = 'null' OR " + matches(text, `\d[.e]|\b0\b|`+escapes) + " AND " + c.rewritten() + " OR " + c.readOtherwise()
+		return text + " = 'null' OR " + matches(text, `\d[.e]|\b0\b|`+escapes) + " AND " + c.rewritten() + " OR " +
+			c.readOtherwise()
 	})
 }
 
 func subtreesShortcut(c *Call, path nativePath) string {
 	item := c.NewName()
-	items := c.sql("list_transform(json_extract($1, %s || '[*]'), lambda %s: coalesce(CAST(%s AS VARCHAR), 'null'))", path.sql, item, item)
+	items := c.sql("list_transform(json_extract($1, %s || '[*]'), lambda %s: coalesce(CAST(%s AS VARCHAR), 'null'))",
+		path.sql, item, item)
 	// DuckDB gives an empty list for what is no array, too.
 	return c.extracted(items, path, func(list string) string {
 		return c.sql("len(%s) = 0 OR %s", list, c.rewritten())
@@ -164,6 +168,10 @@ func (c *Call) fromRoot() (field jsonField, isField bool) {
 	case c.Name != "json_value" || key != "$" || !nested:
 		return jsonField{}, false
 	}
-	c.Args = []Arg{field.root, {SQL: dialect.String(field.path), Type: schema.String.Type(), Const: true, Value: value.String(field.path)}}
+	c.Args = []Arg{
+		field.root, {
+			SQL: dialect.String(field.path), Type: schema.String.Type(), Const: true, Value: value.String(field.path),
+		},
+	}
 	return field, isField
 }

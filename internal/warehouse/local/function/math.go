@@ -30,8 +30,10 @@ func mathematics() family {
 		log   = orDecimals(libm2("ln($1) / ln($2)", positive+" AND $2 BETWEEN 1.001 AND 1e300", logarithm), decimal.Log)
 	)
 	return family{
-		"abs":     inGo(abs, on(schema.Int64, as("abs($1)")), on(schema.Float64, as("abs($1)")), on(schema.Numeric, as("abs($1)"))),
-		"sign":    inGo(sign, on(schema.Int64, as("CAST(sign($1) AS BIGINT)")), on(schema.Float64, guarded("CAST(sign($1) AS DOUBLE)", "isnan($1)"))),
+		"abs": inGo(abs, on(schema.Int64, as("abs($1)")), on(schema.Float64, as("abs($1)")),
+			on(schema.Numeric, as("abs($1)"))),
+		"sign": inGo(sign, on(schema.Int64, as("CAST(sign($1) AS BIGINT)")),
+			on(schema.Float64, guarded("CAST(sign($1) AS DOUBLE)", "isnan($1)"))),
 		"is_inf":  native("isinf($1)"),
 		"is_nan":  native("isnan($1)"),
 		"rand":    native("random()"),
@@ -163,7 +165,8 @@ func rounding(name string, mode decimal.Mode) lowering {
 		case kind == schema.Float64:
 			scale := "1e" + itoa(places)
 			return c.let(c.sql("$1 * %s", scale), func(x string) string {
-				return c.unless(c.sql("round(%s) / %s", x, scale), c.sql("abs(%s) >= 1e15 OR %s - floor(%s) = 0.5", x, x, x))
+				return c.unless(c.sql("round(%s) / %s", x, scale),
+					c.sql("abs(%s) >= 1e15 OR %s - floor(%s) = 0.5", x, x, x))
 			})
 		}
 		return ""

@@ -22,15 +22,18 @@ func networks() family {
 		"net.ip_from_string":      fromString,
 		"net.safe_ip_from_string": safely(fromString),
 		"net.ip_to_string":        inGo(ipToString),
-		"net.ip_net_mask":         inGo(func(c *Call, a args) (value.Value, error) { return ipPrefix(c, nil, a.int(0), a.int(1)) }),
+		"net.ip_net_mask": inGo(func(c *Call, a args) (value.Value, error) {
+			return ipPrefix(c, nil, a.int(0), a.int(1))
+		}),
 		"net.ip_trunc": inGo(func(c *Call, a args) (value.Value, error) {
 			return ipPrefix(c, []byte(a.text(0)), int64(len(a.text(0))), a.int(1))
 		}),
 		"net.ipv4_from_int64": inGo(ipv4FromInt),
 		"net.ipv4_to_int64":   inGo(ipv4ToInt),
-		"net.host":            inGo(ofHost(func(host string) string { return host }), triedFirst(`nullif(regexp_extract($1, '`+plainURL+`', 1), '')`)),
-		"net.public_suffix":   inGo(ofHost(func(host string) string { return domain(host, 0) })),
-		"net.reg_domain":      inGo(ofHost(func(host string) string { return domain(host, 1) })),
+		"net.host": inGo(ofHost(func(host string) string { return host }),
+			triedFirst(`nullif(regexp_extract($1, '`+plainURL+`', 1), '')`)),
+		"net.public_suffix": inGo(ofHost(func(host string) string { return domain(host, 0) })),
+		"net.reg_domain":    inGo(ofHost(func(host string) string { return domain(host, 1) })),
 	}
 }
 
@@ -45,7 +48,8 @@ func ipFromString(_ *Call, a args) (value.Value, error) {
 func ipToString(_ *Call, a args) (value.Value, error) {
 	address, ok := netip.AddrFromSlice([]byte(a.text(0)))
 	if !ok {
-		return nil, fmt.Errorf("NET.IP_TO_STRING() encountered an invalid IP address. Expected 4 (for IPv4) or 16 (for IPv6) bytes but got %d", len(a.text(0)))
+		return nil, fmt.Errorf("NET.IP_TO_STRING() encountered an invalid IP address. "+
+			"Expected 4 (for IPv4) or 16 (for IPv6) bytes but got %d", len(a.text(0)))
 	}
 	return value.String(address.String()), nil
 }
@@ -67,7 +71,8 @@ func ipPrefix(c *Call, address []byte, size, bits int64) (value.Value, error) {
 
 func ipv4FromInt(_ *Call, a args) (value.Value, error) {
 	if n := a.int(0); n < math.MinInt32 || n > math.MaxUint32 {
-		return nil, fmt.Errorf("NET.IPV4_FROM_INT64() encountered an invalid integer IP. Expected range: [-0x80000000, 0xFFFFFFFF]; got %d", n)
+		return nil, fmt.Errorf("NET.IPV4_FROM_INT64() encountered an invalid integer IP. Expected range: "+
+			"[-0x80000000, 0xFFFFFFFF]; got %d", n)
 	}
 	return value.Bytes(binary.BigEndian.AppendUint32(nil, uint32(a.int(0)))), nil
 }
@@ -83,7 +88,8 @@ func ipv4ToInt(_ *Call, a args) (value.Value, error) {
 const plainURL = `^[a-z]+://([\w-][\w.-]*[\w-])(?:[/?#]|$)`
 
 // urlHost skips a scheme and a user, and takes what precedes the port or the path.
-var urlHost = regexp.MustCompile(`^(?:[/\\]{2}|[^:/\\?#]*:[/\\]{2})?(?:[^/\\?#]*@)?((?:\[[^\[\]/\\?#]*[\[\]]?)?[^:/\\?#]*)`)
+var urlHost = regexp.MustCompile(
+	`^(?:[/\\]{2}|[^:/\\?#]*:[/\\]{2})?(?:[^/\\?#]*@)?((?:\[[^\[\]/\\?#]*[\[\]]?)?[^:/\\?#]*)`)
 
 // ofHost defines a function of a URL's host, whose empty result is NULL.
 func ofHost(part func(host string) string) impl {

@@ -151,12 +151,14 @@ func constRegexp(write func(*Call, *syntax.Regexp) string) shortcut {
 func captures(re *regexp.Regexp, text string) ([][2]int, error) {
 	group := re.NumSubexp()
 	if group > 1 {
-		return nil, errors.New("Regular expressions passed into extraction functions must not have more than 1 capturing group")
+		return nil,
+			errors.New("Regular expressions passed into extraction functions must not have more than 1 capturing group")
 	}
 	var found [][2]int
 	matches := re.FindAllStringSubmatchIndex(text, -1)
 	for i, m := range matches {
-		if m[0] == len(text) && i > 0 && onlyOneCharacter(text[matches[i-1][1]:]) && matches[i-1][0] == matches[i-1][1] {
+		if m[0] == len(text) && i > 0 && onlyOneCharacter(text[matches[i-1][1]:]) &&
+			matches[i-1][0] == matches[i-1][1] {
 			break
 		}
 		found = append(found, [2]int{m[2*group], m[2*group+1]})
@@ -223,7 +225,9 @@ func regexpExtract(c *Call, a args, re *regexp.Regexp) (value.Value, error) {
 func regexpExtractAll(c *Call, a args, re *regexp.Regexp) (value.Value, error) {
 	text := a.wide(0)
 	found, err := captures(re, text)
-	return arrayOf(found, func(at [2]int) value.Value { return narrow(text[max(at[0], 0):max(at[1], 0)], c.kind(0)) }), err
+	return arrayOf(found, func(at [2]int) value.Value {
+		return narrow(text[max(at[0], 0):max(at[1], 0)], c.kind(0))
+	}), err
 }
 
 func regexpInstr(_ *Call, a args, re *regexp.Regexp) (value.Value, error) {
@@ -263,7 +267,9 @@ func replacementTemplate(replacement string, groups int) (string, error) {
 		case rest == "" || rest[0] < '0' || rest[0] > '9':
 			return "", errors.New(`Invalid REGEXP_REPLACE pattern: '\' must be followed by a digit or '\'.`)
 		case int(rest[0]-'0') > groups:
-			return "", fmt.Errorf("Invalid REGEXP_REPLACE pattern: it uses group %c, but the regular expression has only %d.", rest[0], groups)
+			return "",
+				fmt.Errorf("Invalid REGEXP_REPLACE pattern: it uses group %c, but the regular expression has only %d.",
+					rest[0], groups)
 		default:
 			b.WriteString("${" + rest[:1] + "}")
 		}
@@ -295,7 +301,9 @@ func regexpExtractShortcut(c *Call, tree *syntax.Regexp) string {
 	case group > 1:
 		return ""
 	case neverEmpty(tree, group):
-		return c.let(c.sql("regexp_extract($*, %s)", itoa(int64(group))), func(match string) string { return "nullif(" + match + ", '')" })
+		return c.let(c.sql("regexp_extract($*, %s)", itoa(int64(group))), func(match string) string {
+			return "nullif(" + match + ", '')"
+		})
 	default:
 		return c.sql("list_extract(regexp_extract_all($*, %s), 1)", itoa(int64(group)))
 	}

@@ -14,9 +14,11 @@ import (
 
 // ranges can compare their ends natively, since an unbounded one is held as a value outside the calendar.
 func ranges() family {
-	const overlap = "struct_extract($1, 'f0') < struct_extract($2, 'f1') AND struct_extract($2, 'f0') < struct_extract($1, 'f1')"
+	const overlap = "struct_extract($1, 'f0') < struct_extract($2, 'f1') AND struct_extract($2, " +
+		"'f0') < struct_extract($1, 'f1')"
 	return family{
-		"range":                seeingNulls(func(_ *Call, a args) (value.Value, error) { return makeRange(a[0], a[1]) }, makeRangeShortcut),
+		"range": seeingNulls(func(_ *Call, a args) (value.Value, error) { return makeRange(a[0], a[1]) },
+			makeRangeShortcut),
 		"range_start":          rangeEnd(0),
 		"range_end":            rangeEnd(1),
 		"range_overlaps":       native(overlap),
@@ -24,7 +26,8 @@ func ranges() family {
 		"generate_range_array": inGo(splitRange),
 		"range_contains": func(c *Call) (string, error) {
 			if c.kind(1) == schema.Range {
-				return c.sql("struct_extract($1, 'f0') <= struct_extract($2, 'f0') AND struct_extract($2, 'f1') <= struct_extract($1, 'f1')"), nil
+				return c.sql("struct_extract($1, 'f0') <= struct_extract($2, 'f0') AND struct_extract($2, " +
+					"'f1') <= struct_extract($1, 'f1')"), nil
 			}
 			return c.sql("struct_extract($1, 'f0') <= $2 AND $2 < struct_extract($1, 'f1')"), nil
 		},
@@ -45,7 +48,8 @@ func unboundedSQL(elem schema.Type) [2]string {
 
 func makeRangeShortcut(c *Call) string {
 	open := unboundedSQL(*c.Result.Elem)
-	return c.unless(dialect.MakeStruct(c.sql("coalesce($1, %s)", open[0]), c.sql("coalesce($2, %s)", open[1])), c.sql("$1 >= $2"))
+	return c.unless(dialect.MakeStruct(c.sql("coalesce($1, %s)", open[0]), c.sql("coalesce($2, %s)", open[1])),
+		c.sql("$1 >= $2"))
 }
 
 func rangeEnd(field int) lowering {
@@ -85,7 +89,8 @@ func intersectRanges(_ *Call, a args) (value.Value, error) {
 		both.End = other.End
 	}
 	if _, err := makeRange(both.Start, both.End); err != nil {
-		return nil, fmt.Errorf("Provided RANGE inputs: %s and %s do not overlap. Please check RANGE_OVERLAPS before calling RANGE_INTERSECT",
+		return nil, fmt.Errorf("Provided RANGE inputs: %s and %s do not overlap. "+
+			"Please check RANGE_OVERLAPS before calling RANGE_INTERSECT",
 			value.Text(a[0]), value.Text(a[1]))
 	}
 	return both, nil
@@ -96,7 +101,8 @@ func splitRange(c *Call, a args) (value.Value, error) {
 	switch {
 	case min(step.Months, step.Days, step.Micros) < 0 || step == value.Interval{}:
 		return nil, errors.New("The step of GENERATE_RANGE_ARRAY must be positive")
-	case step.Months != 0 && (kind == schema.Timestamp || step.Days != 0 || step.Micros != 0), kind == schema.Date && step.Micros != 0:
+	case step.Months != 0 && (kind == schema.Timestamp || step.Days != 0 || step.Micros != 0), kind == schema.Date &&
+		step.Micros != 0:
 		return nil, fmt.Errorf("GENERATE_RANGE_ARRAY cannot split a RANGE<%s> by the step %s", kind, value.Text(step))
 	case whole.Start == nil || whole.End == nil:
 		return nil, errors.New("The input of GENERATE_RANGE_ARRAY cannot have an unbounded end")
@@ -107,7 +113,9 @@ func splitRange(c *Call, a args) (value.Value, error) {
 			return nil, tooManyElements(c, a)
 		}
 		n := int64(len(pieces) + 1) // counted from the first start, so that a short month leaves no trace
-		end, ok := civil.AddInterval(micros(whole.Start), value.Interval{Months: n * step.Months, Days: n * step.Days, Micros: n * step.Micros})
+		end, ok := civil.AddInterval(micros(whole.Start), value.Interval{
+			Months: n * step.Months, Days: n * step.Days, Micros: n * step.Micros,
+		})
 		if !ok || end > micros(whole.End) {
 			if len(a) < 3 || a.bool(2) {
 				pieces = append(pieces, value.Range{Start: start, End: whole.End})

@@ -159,7 +159,8 @@ func fromParts(c *Call, a args) (value.Value, error) {
 		clock, clockOK = civil.MakeTime(a.int(hour), a.int(hour+1), a.int(hour+2))
 	}
 	if !dateOK || !clockOK {
-		return nil, fmt.Errorf("Input calculates to invalid %s: %s", strings.ToLower(c.Result.String()), value.Text(value.Struct(a)))
+		return nil, fmt.Errorf("Input calculates to invalid %s: %s",
+			strings.ToLower(c.Result.String()), value.Text(value.Struct(a)))
 	}
 	return temporal(date+clock, c.Result.Kind)
 }
@@ -194,7 +195,8 @@ func fromEpoch(unit int64) lowering {
 	first, last := value.MinMicros/unit, value.MaxMicros/unit
 	return inGo(func(c *Call, a args) (value.Value, error) {
 		if n := a.int(0); n < first || n > last {
-			return nil, fmt.Errorf("Input value %d is out of the allowed range of %s: from %d to %d", n, c.title(), first, last)
+			return nil, fmt.Errorf("Input value %d is out of the allowed range of %s: from %d to %d",
+				n, c.title(), first, last)
 		}
 		return temporal(a.int(0)*unit, c.Result.Kind)
 	}, func(c *Call) string {

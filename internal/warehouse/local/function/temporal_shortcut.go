@@ -49,17 +49,22 @@ func offsetSQL(zone *time.Location, sql string, isReading bool) string {
 		if isReading {
 			start = shifts[i].Reading
 		}
-		return fmt.Sprintf("CASE WHEN %s < %d THEN %s ELSE %s END", sql, start, search(offset, shifts[:i]), search(shifts[i].Offset, shifts[i+1:]))
+		return fmt.Sprintf("CASE WHEN %s < %d THEN %s ELSE %s END",
+			sql, start, search(offset, shifts[:i]), search(shifts[i].Offset, shifts[i+1:]))
 	}
 	return search(civil.Offset(from, zone), civil.Shifts(zone, from, to))
 }
 
 func (c *Call) readingSQL(instant string, zone *time.Location) string {
-	return c.let("epoch_us("+instant+")", func(n string) string { return "make_timestamp(" + n + " + " + offsetSQL(zone, n, false) + ")" })
+	return c.let("epoch_us("+instant+")", func(n string) string {
+		return "make_timestamp(" + n + " + " + offsetSQL(zone, n, false) + ")"
+	})
 }
 
 func (c *Call) instantSQL(reading string, zone *time.Location) string {
-	return c.let("epoch_us("+reading+")", func(n string) string { return "make_timestamp(" + n + " - (" + offsetSQL(zone, n, true) + "))" })
+	return c.let("epoch_us("+reading+")", func(n string) string {
+		return "make_timestamp(" + n + " - (" + offsetSQL(zone, n, true) + "))"
+	})
 }
 
 // outsideYears is the condition that sql, a DATE or a TIMESTAMP, is not from one year to another.
@@ -176,7 +181,8 @@ func diffShortcut(c *Call) string {
 	case c.kind(0) == schema.Date && part == "DAY":
 		return c.sql("$1 - $2")
 	case part.Length() > 0:
-		return floorDivSQL(c.arg(0), part.Length(), part.Origin()) + " - " + floorDivSQL(c.arg(1), part.Length(), part.Origin())
+		return floorDivSQL(c.arg(0), part.Length(), part.Origin()) + " - " +
+			floorDivSQL(c.arg(1), part.Length(), part.Origin())
 	case part.Months() > 0:
 		months := itoa(part.Months())
 		return c.sql("(year($1) * 12 + month($1) - 1) // %s - (year($2) * 12 + month($2) - 1) // %s", months, months)
@@ -197,7 +203,9 @@ func truncShortcut(c *Call) string {
 		return ""
 	case kind == schema.Timestamp && zone != time.UTC:
 		if length := part.Length(); 0 < length && length < civil.Day {
-			return c.onReading(0, zone, func(reading string) string { return c.sql("$1 - (%s - %s)", reading, start(reading)) })
+			return c.onReading(0, zone, func(reading string) string {
+				return c.sql("$1 - (%s - %s)", reading, start(reading))
+			})
 		}
 		return c.onReading(0, zone, func(reading string) string { return c.instantSQL(start(reading), zone) })
 	case part.Length() == civil.Week:
@@ -227,7 +235,8 @@ var (
 func (c *Call) sharedForm(kind schema.Kind) string {
 	format, _ := c.constString(0)
 	format = strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format)
-	if kind == schema.Time || !sharedFormat.MatchString(format) || kind == schema.Date && !sharedDateFormat.MatchString(format) {
+	if kind == schema.Time || !sharedFormat.MatchString(format) || kind == schema.Date &&
+		!sharedDateFormat.MatchString(format) {
 		return ""
 	}
 	return format
@@ -238,7 +247,9 @@ func formatShortcut(c *Call) string {
 	if format == "" || zone == nil {
 		return ""
 	}
-	sql := c.onReading(1, zone, func(reading string) string { return c.sql("strftime(%s, %s)", reading, dialect.String(format)) })
+	sql := c.onReading(1, zone, func(reading string) string {
+		return c.sql("strftime(%s, %s)", reading, dialect.String(format))
+	})
 	return c.unless(sql, c.sql("$2 < '1000-01-01'"))
 }
 
@@ -246,11 +257,14 @@ func formatShortcut(c *Call) string {
 func parseFormatShortcut(c *Call) string {
 	format := c.sharedForm(c.Result.Kind)
 	if !sharedParseFormat.MatchString(format) || c.Result.Kind == schema.Timestamp && c.constZone(2) != time.UTC ||
-		slices.ContainsFunc([]string{"%Y", "%m", "%d"}, func(element string) bool { return strings.Count(format, element) != 1 }) {
+		slices.ContainsFunc([]string{"%Y", "%m", "%d"}, func(element string) bool {
+			return strings.Count(format, element) != 1
+		}) {
 		return ""
 	}
 	format = dialect.String(format)
 	return c.let(c.typed(c.sql("try_strptime($2, %s)", format)), func(t string) string {
-		return c.sql("CASE WHEN ascii($2) BETWEEN 48 AND 57 AND NOT (%s) THEN %s WHEN $2 IS NOT NULL THEN $g END", outsideYears(t, 1000, 9998), t)
+		return c.sql("CASE WHEN ascii($2) BETWEEN 48 AND 57 AND NOT (%s) THEN %s WHEN $2 IS NOT NULL THEN $g END",
+			outsideYears(t, 1000, 9998), t)
 	})
 }

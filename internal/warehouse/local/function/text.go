@@ -29,15 +29,17 @@ func texts() family {
 	concat := inGo(concat, func(c *Call) string { return strings.Join(c.argsFrom(0), " || ") })
 	substr := inGo(substr, on(schema.String, substrShortcut))
 	return family{
-		"concat":                 concat,
-		"$concat_op":             concatenate,
-		"length":                 length,
-		"char_length":            length,
-		"character_length":       length,
-		"byte_length":            byteLength,
-		"octet_length":           byteLength,
-		"lower":                  inGo(changeCase(cases.Lower, unicode.ToLower), on(schema.String, guarded("lower($1)", "contains($1, 'Σ') OR contains($1, 'İ')"))),
-		"upper":                  inGo(changeCase(cases.Upper, unicode.ToUpper), on(schema.String, guarded("upper($1)", "strlen($1) <> length($1)"))),
+		"concat":           concat,
+		"$concat_op":       concatenate,
+		"length":           length,
+		"char_length":      length,
+		"character_length": length,
+		"byte_length":      byteLength,
+		"octet_length":     byteLength,
+		"lower": inGo(changeCase(cases.Lower, unicode.ToLower),
+			on(schema.String, guarded("lower($1)", "contains($1, 'Σ') OR contains($1, 'İ')"))),
+		"upper": inGo(changeCase(cases.Upper, unicode.ToUpper),
+			on(schema.String, guarded("upper($1)", "strlen($1) <> length($1)"))),
 		"format":                 seeingNulls(format, formatTextShortcut),
 		"contains_substr":        seeingNulls(containsSubstr, on(schema.String, containsSubstrShortcut)),
 		"initcap":                inGo(initcap),
@@ -282,7 +284,8 @@ func padShortcut(name string) shortcut {
 		if pattern == "" {
 			return ""
 		}
-		return c.unless(c.sql("%s($1, %s, %s)", name, tryCast(c.arg(1), "INTEGER"), dialect.String(pattern)), c.outside(1, 0, maxBuilt/4))
+		return c.unless(c.sql("%s($1, %s, %s)", name, tryCast(c.arg(1), "INTEGER"), dialect.String(pattern)),
+			c.outside(1, 0, maxBuilt/4))
 	})
 }
 
@@ -300,7 +303,8 @@ func repeat(c *Call, a args) (value.Value, error) {
 }
 
 func repeatShortcut(c *Call) string {
-	return c.unless(c.sql("repeat($*)"), c.outside(1, 0, maxBuilt), c.sql("strlen($1) * CAST($2 AS DOUBLE) > %s", itoa(maxBuilt)))
+	return c.unless(c.sql("repeat($*)"), c.outside(1, 0, maxBuilt),
+		c.sql("strlen($1) * CAST($2 AS DOUBLE) > %s", itoa(maxBuilt)))
 }
 
 func replace(c *Call, a args) (value.Value, error) {
@@ -324,7 +328,9 @@ func split(c *Call, a args) (value.Value, error) {
 	if a.text(0) == "" {
 		return value.Array{a[0]}, nil
 	}
-	return arrayOf(strings.Split(a.wide(0), delimiter), func(piece string) value.Value { return narrow(piece, c.kind(0)) }), nil
+	return arrayOf(strings.Split(a.wide(0), delimiter), func(piece string) value.Value {
+		return narrow(piece, c.kind(0))
+	}), nil
 }
 
 func splitShortcut(c *Call) string {

@@ -47,7 +47,9 @@ func (in *inputs) call(n *sqltree.AggregateCall, partitionBy []string) aggregate
 		call.PartitionBy = "PARTITION BY " + list(partitionBy)
 	}
 	for _, key := range n.OrderBy {
-		call.OrderBy = append(call.OrderBy, aggregate.SortKey{Arg: in.value(sqltree.Ref(key.Column, n.At)), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		call.OrderBy = append(call.OrderBy, aggregate.SortKey{
+			Arg: in.value(sqltree.Ref(key.Column, n.At)), Descending: key.Descending, NullsFirst: key.NullsFirst,
+		})
 	}
 	if n.Limit != nil {
 		call.Limit = in.count(n.Limit, "LIMIT")
@@ -87,7 +89,9 @@ func (l *Lowerer) aggregate(n *sqltree.Aggregate) relation {
 	sql := in.addTo(input).selecting(items)
 	switch {
 	case n.Sets != nil:
-		sql += " GROUP BY GROUPING SETS (" + list(mapped(n.Sets, func(set []*sqltree.Column) string { return "(" + list(names(set)) + ")" })) + ")"
+		sql += " GROUP BY GROUPING SETS (" + list(mapped(n.Sets, func(set []*sqltree.Column) string {
+			return "(" + list(names(set)) + ")"
+		})) + ")"
 	case len(keys) > 0:
 		sql += " GROUP BY " + list(keys)
 	}
@@ -98,10 +102,12 @@ func (l *Lowerer) window(n *sqltree.Window) relation {
 	input, in := l.scan(n.Input), &inputs{Lowerer: l}
 	items := mapped(n.Calls, func(c *sqltree.WindowCall) string {
 		if (c.Name == "lag" || c.Name == "lead") && len(c.Args) > 2 && readsColumns(c.Args[2]) {
-			l.fail(c.Args[2], fmt.Errorf("The third argument (the default expression) to %s must be constant", strings.ToUpper(c.Name)))
+			l.fail(c.Args[2], fmt.Errorf("The third argument (the default expression) to %s must be constant",
+				strings.ToUpper(c.Name)))
 		}
 		call := in.call(&c.AggregateCall, names(c.PartitionBy))
-		if f := c.Frame; f != nil && f.ByValue && f.Start.Kind == sqltree.UnboundedPreceding && f.End.Kind == sqltree.Preceding {
+		f := c.Frame
+		if f != nil && f.ByValue && f.Start.Kind == sqltree.UnboundedPreceding && f.End.Kind == sqltree.Preceding {
 			call.InputOrder, c = orderBy(sortKeys(c.Order)), mirrored(c)
 		}
 		call.Over = "(" + call.PartitionBy + l.windowOrder(c) + l.frame(c) + ")"
@@ -113,13 +119,15 @@ func (l *Lowerer) window(n *sqltree.Window) relation {
 }
 
 // mirrored turns RANGE BETWEEN UNBOUNDED PRECEDING AND n PRECEDING into a frame of the same rows in the opposite order.
-// DuckDB starts its search for the end of the former from a position that it has not set, and so now and then splits a tie.
+// DuckDB starts its search for the end of the former from a position that it has not set,
+// and so now and then splits a tie.
 func mirrored(c *sqltree.WindowCall) *sqltree.WindowCall {
 	m, key := *c, c.Order[0]
 	key.Descending, key.NullsFirst = !key.Descending, !key.NullsFirst
 	m.Order = []sqltree.SortKey{key}
 	m.Frame = &sqltree.Frame{
-		ByValue: true, Start: sqltree.Bound{Kind: sqltree.Following, Offset: c.Frame.End.Offset}, End: sqltree.Bound{Kind: sqltree.UnboundedFollowing},
+		ByValue: true, Start: sqltree.Bound{Kind: sqltree.Following, Offset: c.Frame.End.Offset},
+		End: sqltree.Bound{Kind: sqltree.UnboundedFollowing},
 	}
 	return &m
 }
@@ -156,7 +164,8 @@ func (l *Lowerer) windowOrder(c *sqltree.WindowCall) string {
 	if key.Column.Type.Kind == schema.BigNumeric {
 		l.fail(c, warehouse.Unsupportedf("a RANGE frame with offsets over BIGNUMERIC"))
 	}
-	return " ORDER BY " + dialect.SortKey(roomy(name(key.Column), key.Column.Type), key.Column.Type, key.Descending, key.NullsFirst)
+	return " ORDER BY " +
+		dialect.SortKey(roomy(name(key.Column), key.Column.Type), key.Column.Type, key.Descending, key.NullsFirst)
 }
 
 func (l *Lowerer) frame(c *sqltree.WindowCall) string {
@@ -171,7 +180,8 @@ func (l *Lowerer) frame(c *sqltree.WindowCall) string {
 			return fmt.Sprint(l.count(b.Offset, "A window frame"), " ", b.Kind)
 		}
 		if v, known := l.Constant(b.Offset); known && !nonNegative(v) {
-			l.fail(b.Offset, fmt.Errorf("the offset of a window frame must not be NULL, NaN or negative, but is %s", value.Text(v)))
+			l.fail(b.Offset, fmt.Errorf("the offset of a window frame must not be NULL, NaN or negative, but is %s",
+				value.Text(v)))
 		}
 		return roomy(l.Expr(b.Offset), b.Offset.Type()) + " " + string(b.Kind)
 	}

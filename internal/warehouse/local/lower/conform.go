@@ -28,7 +28,8 @@ func (l *Lowerer) Conform(sql string, from, to schema.Type) string {
 		})
 		return "CASE WHEN " + sql + " IS NOT NULL THEN " + dialect.MakeStruct(fields...) + " END"
 	}
-	return l.call(&sqltree.Literal{Typed: sqltree.Typed{Result: to}}, "$cast", false, function.Arg{SQL: sql, Type: from, Cheap: true})
+	return l.call(&sqltree.Literal{Typed: sqltree.Typed{Result: to}}, "$cast", false,
+		function.Arg{SQL: sql, Type: from, Cheap: true})
 }
 
 // Empty is the value of a column in rows that were written before it was added.

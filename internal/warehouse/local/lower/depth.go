@@ -12,8 +12,11 @@ const MaxDepth = 1500
 // CheckDepth refuses a tree that is too deep to hand to DuckDB.
 func CheckDepth(root sqltree.Node) error {
 	if depth(root, map[*sqltree.CTE]int{}) > MaxDepth {
-		return warehouse.Errorf(warehouse.ResourcesExceeded, "Resources exceeded during query execution: the query is too complex. "+
-			"With its views, functions and CTEs it is more than %d steps deep; store a part of it in a temporary table", MaxDepth)
+		return warehouse.Errorf(warehouse.ResourcesExceeded,
+			"Resources exceeded during query execution: the query is too complex. "+
+				"With its views, functions and CTEs it is more than %d steps deep; "+
+				"store a part of it in a temporary table",
+			MaxDepth)
 	}
 	return nil
 }
@@ -28,7 +31,8 @@ func depth(n sqltree.Node, ctes map[*sqltree.CTE]int) int {
 		return len(n.CTEs) + depth(n.Input, ctes)
 	case *sqltree.CTERef:
 		below = ctes[n.CTE]
-	case *sqltree.Aggregate, *sqltree.Window, *sqltree.Unnest, *sqltree.Join, *sqltree.Subquery, *sqltree.MatchRecognize:
+	case *sqltree.Aggregate, *sqltree.Window, *sqltree.Unnest, *sqltree.Join, *sqltree.Subquery,
+		*sqltree.MatchRecognize:
 		own = 3 // each takes several of DuckDB's steps
 	case *sqltree.Let:
 		own = len(n.Bindings)

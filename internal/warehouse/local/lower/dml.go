@@ -47,7 +47,8 @@ func (l *Lowerer) Insert(n *sqltree.Insert) string {
 		r := l.scan(n.Query)
 		return r.selecting(numbered(mapped(n.Values[0], l.Expr))) + orderBy(r.sorted())
 	}
-	return values(mapped(n.Values, func(row []sqltree.Expr) []string { return mapped(row, l.Expr) }), positions(len(n.Values[0])))
+	return values(mapped(n.Values, func(row []sqltree.Expr) []string { return mapped(row, l.Expr) }),
+		positions(len(n.Values[0])))
 }
 
 // Delete returns a SELECT of the changes, without values.
@@ -61,17 +62,22 @@ func (l *Lowerer) Update(n *sqltree.Update) string {
 	if n.From != nil {
 		r = l.join(sqltree.InnerJoin, r, l.scan(n.From), nil)
 	}
-	return r.filtered(l.conditions(n.Where)...).selecting(append([]string{RowID, as(Updates, Action)}, numbered(l.updated(n.Target, n.Set))...))
+	return r.filtered(l.conditions(n.Where)...).selecting(
+		append([]string{RowID, as(Updates, Action)}, numbered(l.updated(n.Target, n.Set))...))
 }
 
 // storedColumns lists the target's columns and its _PARTITIONTIME.
 func storedColumns(target *sqltree.TableScan) []*sqltree.Column {
-	return slices.DeleteFunc(slices.Clone(target.Output), func(c *sqltree.Column) bool { return c.Name == sqltree.PartitionDate })
+	return slices.DeleteFunc(slices.Clone(target.Output), func(c *sqltree.Column) bool {
+		return c.Name == sqltree.PartitionDate
+	})
 }
 
 func (l *Lowerer) updated(target *sqltree.TableScan, set []sqltree.Assignment) []string {
 	return mapped(storedColumns(target), func(c *sqltree.Column) string {
-		return l.assigned(name(c), c.Type, slices.DeleteFunc(slices.Clone(set), func(a sqltree.Assignment) bool { return a.Column != c }), 0)
+		return l.assigned(name(c), c.Type, slices.DeleteFunc(slices.Clone(set), func(a sqltree.Assignment) bool {
+			return a.Column != c
+		}), 0)
 	})
 }
 
@@ -104,7 +110,8 @@ func (l *Lowerer) Merge(n *sqltree.Merge, arrival string) string {
 	values := make([][]string, len(storedColumns(n.Target))) // by column, then by clause
 	for i, c := range n.Clauses {
 		l.branch = branch{conditional: true, taken: guard(matches[c.Match])}
-		choices = append(choices, fmt.Sprintf("WHEN CASE WHEN %s THEN %s END THEN %d", matches[c.Match], conjunction(l.conditions(c.Condition)), i))
+		choices = append(choices, fmt.Sprintf("WHEN CASE WHEN %s THEN %s END THEN %d",
+			matches[c.Match], conjunction(l.conditions(c.Condition)), i))
 		action, row := Deletes, make([]string, len(values))
 		l.branch = branch{conditional: true, taken: guard(fmt.Sprintf("%s = %d", clause, i))}
 		switch {
@@ -121,7 +128,8 @@ func (l *Lowerer) Merge(n *sqltree.Merge, arrival string) string {
 	joined := l.mergeJoin(n, l.table(n.Target, RowID), l.scan(n.Using).extended(as("true", inSource)))
 	chosen := joined.extended(as("CASE "+strings.Join(choices, " ")+" END", clause)).filtered(clause + " IS NOT NULL")
 	byClause := func(results []string) string { return choose(clause, results) }
-	return chosen.selecting(append([]string{RowID, as(byClause(actions), Action)}, numbered(mapped(values, byClause))...))
+	return chosen.selecting(
+		append([]string{RowID, as(byClause(actions), Action)}, numbered(mapped(values, byClause))...))
 }
 
 func (l *Lowerer) mergeJoin(n *sqltree.Merge, target, source relation) relation {
@@ -156,7 +164,9 @@ func choose(position string, results []string) string {
 	switch {
 	case needed == "":
 		return "NULL"
-	case !strings.Contains(needed, "(") && !slices.ContainsFunc(results, func(sql string) bool { return sql != "" && sql != needed }):
+	case !strings.Contains(needed, "(") && !slices.ContainsFunc(results, func(sql string) bool {
+		return sql != "" && sql != needed
+	}):
 		return needed // a bare column, which cannot fail
 	}
 	return "CASE " + position + cases.String() + " END"

@@ -35,7 +35,8 @@ func (l *Lowerer) Expr(e sqltree.Expr) string {
 		}
 		return l.checked(n)(function.JavaScript(l.newCall(n, n.Name, false, mapped(n.Args, l.arg)), n.Params, n.Body))
 	case *sqltree.Cast:
-		given := slices.DeleteFunc([]sqltree.Expr{n.Arg, n.Format, n.Zone}, func(e sqltree.Expr) bool { return e == nil })
+		given := slices.DeleteFunc([]sqltree.Expr{n.Arg, n.Format, n.Zone},
+			func(e sqltree.Expr) bool { return e == nil })
 		if len(given) == 1 && n.Arg.Type().SameShape(n.Result) {
 			return l.Expr(n.Arg)
 		}
@@ -115,10 +116,12 @@ func (l *Lowerer) let(n *sqltree.Let) string {
 // conditions lowers a filter, in which NULL is as good as false.
 func (l *Lowerer) conditions(condition sqltree.Expr) []string {
 	return mapped(sqltree.Conjuncts(condition), func(e sqltree.Expr) string {
-		if in, ok := e.(*sqltree.Subquery); ok && in.Kind == sqltree.InSubquery && in.Needle.Type().Kind == schema.Struct && !l.overOneArray(in.Query) {
+		in, ok := e.(*sqltree.Subquery)
+		if ok && in.Kind == sqltree.InSubquery && in.Needle.Type().Kind == schema.Struct && !l.overOneArray(in.Query) {
 			// A STRUCT that equals itself holds no NULL or NaN, and then DuckDB's equality is BigQuery's.
 			needle := l.arg(in.Needle)
-			return fmt.Sprintf("%s AND %s IN (%s)", l.call(in, "$equal", false, needle, needle), needle.SQL, l.scan(in.Query).selecting(names(in.Query.Columns())))
+			return fmt.Sprintf("%s AND %s IN (%s)", l.call(in, "$equal", false, needle, needle), needle.SQL,
+				l.scan(in.Query).selecting(names(in.Query.Columns())))
 		}
 		return l.Expr(e)
 	})

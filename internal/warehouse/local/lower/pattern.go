@@ -27,7 +27,8 @@ func (l *Lowerer) matchRecognize(n *sqltree.MatchRecognize) relation {
 
 	variables := mapped(n.Definitions, func(d sqltree.Definition) string { return d.Name })
 	found := l.Callbacks.Call(l.matcher(n, variables), "list("+meets+" ORDER BY "+number+")")
-	hits := fmt.Sprintf("(SELECT * EXCLUDE (%[1]s), unnest(%[1]s) AS %[1]s FROM (SELECT %[2]s, %[3]s AS %[1]s FROM %[4]s GROUP BY %[2]s))",
+	hits := fmt.Sprintf("(SELECT * EXCLUDE (%[1]s), unnest(%[1]s) AS %[1]s FROM (SELECT %[2]s, "+
+		"%[3]s AS %[1]s FROM %[4]s GROUP BY %[2]s))",
 		hit, list(append([]string{group}, keys...)), found, rows)
 	others := "*"
 	if len(keys) > 0 {
@@ -47,21 +48,26 @@ func (l *Lowerer) matchRecognize(n *sqltree.MatchRecognize) relation {
 		call.InputOrder = " ORDER BY " + number
 		call.Filters = append(call.Filters, number+" IS NOT NULL")
 		if m.Variable != "" {
-			call.Filters = append(call.Filters, "lower("+name(n.Classifier)+") = "+dialect.String(strings.ToLower(m.Variable)))
+			call.Filters = append(call.Filters,
+				"lower("+name(n.Classifier)+") = "+dialect.String(strings.ToLower(m.Variable)))
 		}
 		items = append(items, as(l.checked(m.Call)(aggregate.Lower(call)), name(m.Call.Column)))
 	}
-	return subquery("WITH " + rows + " AS MATERIALIZED " + numbered.item() + " " + in.addTo(matched).selecting(items) + " GROUP BY " + list(groupBy))
+	return subquery("WITH " + rows + " AS MATERIALIZED " + numbered.item() + " " + in.addTo(matched).selecting(items) +
+		" GROUP BY " + list(groupBy))
 }
 
 // matcher returns for each matched row its number in the partition, the match's number, its number
 // in the match, and its variable. An empty match has one entry, with only the second of those.
 func (l *Lowerer) matcher(n *sqltree.MatchRecognize, variables []string) dialect.Callback {
-	program, err := rowpattern.Compile(n.Pattern, variables, func(e sqltree.Expr) int64 { return l.count(e, "A quantifier") })
+	program, err := rowpattern.Compile(n.Pattern, variables, func(e sqltree.Expr) int64 {
+		return l.count(e, "A quantifier")
+	})
 	l.checked(n)("", err)
 	integer, text := schema.Field{Type: schema.Int64.Type()}, schema.Field{Type: schema.String.Type()}
 	return dialect.Callback{
-		Args: []schema.Type{schema.ArrayOf(text.Type)}, Result: schema.ArrayOf(schema.StructOf(integer, integer, integer, text)),
+		Args:   []schema.Type{schema.ArrayOf(text.Type)},
+		Result: schema.ArrayOf(schema.StructOf(integer, integer, integer, text)),
 		Run: func(args []value.Value) (value.Value, error) {
 			rows := args[0].(value.Array)
 			meets := func(row, variable int) bool { return rows[row].(value.String)[variable] == '1' }
@@ -71,7 +77,10 @@ func (l *Lowerer) matcher(n *sqltree.MatchRecognize, variables []string) dialect
 					hits = append(hits, value.Struct{nil, value.Int(m + 1), nil, nil})
 				}
 				for i, variable := range match.Variables {
-					hits = append(hits, value.Struct{value.Int(match.Start + i + 1), value.Int(m + 1), value.Int(i + 1), value.String(variables[variable])})
+					hits = append(hits, value.Struct{
+						value.Int(match.Start + i + 1), value.Int(m + 1), value.Int(i + 1),
+						value.String(variables[variable]),
+					})
 				}
 			}
 			return hits, nil

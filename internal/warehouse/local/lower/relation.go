@@ -73,11 +73,12 @@ func (r relation) extended(items ...string) relation {
 // withOrder adds to a select list the columns that the order needs, and drops repeats.
 func (r relation) withOrder(items []string) []string {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(items, mapped(r.order, func(k sortKey) string { return k.column })), func(item string) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
+	return slices.DeleteFunc(slices.Concat(items, mapped(r.order, func(k sortKey) string { return k.column })),
+		func(item string) bool {
+			repeated := seen[item]
+			seen[item] = true
+			return repeated
+		})
 }
 
 // item returns the relation as one item of a FROM clause.

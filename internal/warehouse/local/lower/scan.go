@@ -44,7 +44,8 @@ func (l *Lowerer) scan(scan sqltree.Scan) relation {
 	case *sqltree.Limit:
 		r := l.scan(n.Input)
 		r.from = fmt.Sprintf("(%s%s LIMIT %d OFFSET %d)",
-			r.selecting(r.withOrder(names(n.Output))), orderBy(r.order), l.count(n.Count, "LIMIT"), l.count(n.Skip, "OFFSET"))
+			r.selecting(r.withOrder(names(n.Output))), orderBy(r.order), l.count(n.Count, "LIMIT"),
+			l.count(n.Skip, "OFFSET"))
 		r.where = nil
 		return r
 	case *sqltree.Sample:
@@ -95,7 +96,9 @@ func (l *Lowerer) join(kind sqltree.JoinKind, left, right relation, on sqltree.E
 	if len(left.where) > 0 {
 		left = relation{from: left.item()}
 	}
-	return relation{from: fmt.Sprintf("%s %s JOIN %s ON %s", left.from, kind, right.item(), conjunction(l.conditions(on)))}
+	return relation{
+		from: fmt.Sprintf("%s %s JOIN %s ON %s", left.from, kind, right.item(), conjunction(l.conditions(on))),
+	}
 }
 
 func conjunction(conditions []string) string {
@@ -152,7 +155,8 @@ func (l *Lowerer) with(n *sqltree.With) relation {
 	var definitions []string
 	for _, cte := range slices.Backward(n.CTEs) { // one that nothing reads is not evaluated, nor its tables read
 		if columns := cte.Query.Columns(); l.referenced[cte] {
-			definitions = append(definitions, cteName(cte)+" AS ("+l.renamed(sqltree.Branch{Scan: cte.Query, Columns: columns}, positions(len(columns)))+")")
+			definitions = append(definitions, cteName(cte)+" AS ("+
+				l.renamed(sqltree.Branch{Scan: cte.Query, Columns: columns}, positions(len(columns)))+")")
 		}
 	}
 	if len(definitions) > 0 {
@@ -170,9 +174,11 @@ func (l *Lowerer) recursive(n *sqltree.Recursive) relation {
 	l.recursions = append(l.recursions, cte)
 	step := l.renamed(n.Step, fields)
 	l.recursions = l.recursions[:len(l.recursions)-1]
-	// The limit is a filter on the finished rounds, which DuckDB can neither drop nor try too early; one round more is let run.
+	// The limit is a filter on the finished rounds, which DuckDB can neither drop nor try too early;
+	// one round more is let run.
 	return subquery(fmt.Sprintf(
-		"WITH RECURSIVE %[1]s AS ((%[2]s) UNION ALL (SELECT %[3]s, round + 1 FROM (%[4]s), (SELECT coalesce(max(round), 0) AS round FROM %[1]s) WHERE round <= %[5]d)) "+
+		"WITH RECURSIVE %[1]s AS ((%[2]s) UNION ALL (SELECT %[3]s, round + 1 FROM (%[4]s), "+
+			"(SELECT coalesce(max(round), 0) AS round FROM %[1]s) WHERE round <= %[5]d)) "+
 			"SELECT * FROM %[6]s WHERE (SELECT CASE WHEN max(round) > %[5]d THEN %[7]s ELSE true END FROM %[1]s)",
 		cte, base, list(fields), step, maxIterations, byPosition(cte, n.Output).from, tooMany))
 }

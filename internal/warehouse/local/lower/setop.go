@@ -69,5 +69,6 @@ func singleRow(scan sqltree.Scan) (map[*sqltree.Column]sqltree.Expr, bool) {
 }
 
 func values(rows [][]string, columns []string) string {
-	return "SELECT * FROM (VALUES " + list(mapped(rows, func(row []string) string { return "(" + list(row) + ")" })) + ") AS v(" + list(columns) + ")"
+	return "SELECT * FROM (VALUES " + list(mapped(rows, func(row []string) string { return "(" + list(row) + ")" })) +
+		") AS v(" + list(columns) + ")"
 }

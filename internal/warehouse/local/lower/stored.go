@@ -30,11 +30,13 @@ type storer struct {
 }
 
 func needsCare(f schema.Field) bool {
-	return f.Required || f.Limits != schema.Limits{} || f.Type.Kind == schema.Array || slices.ContainsFunc(f.Type.Fields, needsCare)
+	return f.Required || f.Limits != schema.Limits{} || f.Type.Kind == schema.Array ||
+		slices.ContainsFunc(f.Type.Fields, needsCare)
 }
 
 func (s storer) unless(condition, message, sql string, t schema.Type) string {
-	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", condition, s.Fail(dialect.String(message), t, s.at.Start), sql)
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END",
+		condition, s.Fail(dialect.String(message), t, s.at.Start), sql)
 }
 
 func (s storer) field(sql string, f schema.Field, path string) string {
@@ -47,7 +49,8 @@ func (s storer) field(sql string, f schema.Field, path string) string {
 		}
 		item := s.NewName()
 		hasNull := fmt.Sprintf("list_contains(list_transform(%s, lambda %[2]s: %[2]s IS NULL), true)", sql, item)
-		stored = s.unless(hasNull, "Array cannot have a null element; error in writing field "+path, "coalesce("+stored+", [])", t)
+		stored = s.unless(hasNull, "Array cannot have a null element; error in writing field "+path,
+			"coalesce("+stored+", [])", t)
 	case slices.ContainsFunc(t.Fields, needsCare):
 		fields := make([]string, len(t.Fields))
 		for i, inner := range t.Fields {
@@ -68,18 +71,23 @@ func (s storer) limited(sql string, f schema.Field, path string) string {
 	case limits.MaxLength > 0:
 		length := map[schema.Kind]string{schema.String: "length", schema.Bytes: "octet_length"}[f.Type.Kind]
 		return s.unless(fmt.Sprintf("%s(%s) > %d", length, sql, limits.MaxLength),
-			fmt.Sprintf("Field %s: %s(%d) has maximum length %[3]d but got a longer value", path, f.Type, limits.MaxLength), sql, f.Type)
+			fmt.Sprintf("Field %s: %s(%d) has maximum length %[3]d but got a longer value",
+				path, f.Type, limits.MaxLength), sql, f.Type)
 	case limits.Precision > 0:
 		typed := &sqltree.Literal{Typed: sqltree.Typed{Source: sqltree.Source{At: s.at}, Result: f.Type}}
-		scale := s.arg(&sqltree.Literal{Typed: sqltree.Typed{Result: schema.Int64.Type()}, Value: value.Int(limits.Scale)})
+		scale := s.arg(&sqltree.Literal{
+			Typed: sqltree.Typed{Result: schema.Int64.Type()}, Value: value.Int(limits.Scale),
+		})
 		rounded := s.call(typed, "round", false, function.Arg{SQL: sql, Type: f.Type, Cheap: true}, scale)
-		return s.Callbacks.Call(dialect.Callback{Args: []schema.Type{f.Type}, Result: f.Type, Run: func(args []value.Value) (value.Value, error) {
-			if d, ok := args[0].(value.Decimal); ok && integerDigits(d) > limits.Precision-limits.Scale {
-				return nil, warehouse.Errorf(warehouse.InvalidQuery, "Field %s: %s(%d, %d) cannot hold the value %s",
-					path, f.Type, limits.Precision, limits.Scale, value.Text(d))
-			}
-			return args[0], nil
-		}}, rounded)
+		return s.Callbacks.Call(dialect.Callback{Args: []schema.Type{f.Type}, Result: f.Type,
+			Run: func(args []value.Value) (value.Value, error) {
+				if d, ok := args[0].(value.Decimal); ok && integerDigits(d) > limits.Precision-limits.Scale {
+					return nil,
+						warehouse.Errorf(warehouse.InvalidQuery, "Field %s: %s(%d, %d) cannot hold the value %s",
+							path, f.Type, limits.Precision, limits.Scale, value.Text(d))
+				}
+				return args[0], nil
+			}}, rounded)
 	}
 	return sql
 }

@@ -55,11 +55,14 @@ func atMostOneRow(scan sqltree.Scan) bool {
 }
 
 func floatKey(sql, nan string) string {
-	return fmt.Sprintf("CASE WHEN isnan(%[1]s) THEN '%[2]s' WHEN %[1]s = 0 THEN '0' ELSE CAST(%[1]s AS VARCHAR) END", sql, nan)
+	return fmt.Sprintf("CASE WHEN isnan(%[1]s) THEN '%[2]s' WHEN %[1]s = 0 THEN '0' ELSE CAST(%[1]s AS VARCHAR) END",
+		sql, nan)
 }
 
 func (l *Lowerer) inList(n *sqltree.Subquery, list string) string {
-	return l.call(n, "$in_array", false, l.arg(n.Needle), function.Arg{SQL: list, Type: schema.ArrayOf(n.Query.Columns()[0].Type)})
+	return l.call(n, "$in_array", false, l.arg(n.Needle), function.Arg{
+		SQL: list, Type: schema.ArrayOf(n.Query.Columns()[0].Type),
+	})
 }
 
 func (l *Lowerer) listSubquery(n *sqltree.Subquery) string {

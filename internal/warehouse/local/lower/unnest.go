@@ -32,7 +32,8 @@ func (l *Lowerer) unnest(n *sqltree.Unnest) relation {
 	case n.Outer && n.On != nil:
 		kept := l.NewName()
 		input = input.extended(as(l.matchingOffsets(n, array), kept))
-		elements, offsets = fmt.Sprintf("list_transform(%[1]s, lambda %[2]s: %[3]s[%[2]s + 1])", kept, l.NewName(), array), kept
+		elements = fmt.Sprintf("list_transform(%[1]s, lambda %[2]s: %[3]s[%[2]s + 1])", kept, l.NewName(), array)
+		offsets = kept
 	}
 	if n.Outer { // the shorter of two unnested lists is padded with NULL
 		input = input.extended(append(spread(), as("unnest([NULL])", l.NewName()))...)

@@ -93,7 +93,8 @@ func (f frame) call(ctx context.Context, s *sqltree.CallProcedure) error {
 	case f.calls >= maxCalls:
 		return invalid("Exceeded the maximum of %d nested procedure calls", maxCalls)
 	case len(s.Args) != len(procedure.Params):
-		return invalid("Procedure %s takes %d arguments, not %d", strings.Join(s.Path, "."), len(procedure.Params), len(s.Args))
+		return invalid("Procedure %s takes %d arguments, not %d", strings.Join(s.Path, "."), len(procedure.Params),
+			len(s.Args))
 	}
 	inner := frame{host: f.host, vars: Variables{}, calls: f.calls + 1}
 	outputs := map[*Variable]*Variable{}
@@ -106,7 +107,8 @@ func (f frame) call(ctx context.Context, s *sqltree.CallProcedure) error {
 		if param.Out {
 			target := f.vars[strings.ToLower(strings.Trim(s.Args[i].Text, "`"))]
 			if target == nil || !target.Type.SameShape(v.Type) {
-				return invalid("The argument for the OUT parameter %s must be a variable of type %s", param.Name, v.Type)
+				return invalid("The argument for the OUT parameter %s must be a variable of type %s",
+					param.Name, v.Type)
 			}
 			outputs[target] = v
 		}

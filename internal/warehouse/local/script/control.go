@@ -40,8 +40,9 @@ func (f *failure) variables() Variables {
 		schema.Field{Name: "line", Type: integer}, schema.Field{Name: "column", Type: integer},
 		schema.Field{Name: "filename", Type: text}, schema.Field{Name: "location", Type: text})
 	return Variables{
-		"@@error.message": of(f.cause.Message), "@@error.statement_text": of(f.statement), "@@error.formatted_stack_trace": of(""),
-		"@@error.stack_trace": {schema.Field{Type: schema.ArrayOf(frame)}, value.Array{}},
+		"@@error.message": of(f.cause.Message), "@@error.statement_text": of(f.statement),
+		"@@error.formatted_stack_trace": of(""),
+		"@@error.stack_trace":           {schema.Field{Type: schema.ArrayOf(frame)}, value.Array{}},
 	}
 }
 
@@ -62,7 +63,9 @@ func (f frame) branch(ctx context.Context, s *sqltree.If) error {
 			return err
 		}
 		test = func(ctx context.Context, when sqltree.Fragment) (bool, error) {
-			return f.with(Variables{subject: &v}).holds(ctx, sqltree.Fragment{Text: "(" + when.Text + ") = " + subject, Offset: when.Offset - 1})
+			return f.with(Variables{subject: &v}).holds(ctx, sqltree.Fragment{
+				Text: "(" + when.Text + ") = " + subject, Offset: when.Offset - 1,
+			})
 		}
 	}
 	for _, arm := range s.Arms {
@@ -107,11 +110,14 @@ func (f frame) loop(ctx context.Context, s *sqltree.Loop) error {
 
 func (f frame) forEach(ctx context.Context, s *sqltree.For) error {
 	var result warehouse.Result
-	if err := f.host.Execute(ctx, &sqltree.SQL{Scripted: sqltree.Scripted{Fragment: s.Query}}, f.vars, &result); err != nil {
+	if err := f.host.Execute(ctx, &sqltree.SQL{Scripted: sqltree.Scripted{Fragment: s.Query}}, f.vars,
+		&result); err != nil {
 		return err
 	}
 	for _, row := range result.Rows {
-		current := &Variable{schema.Field{Name: s.Variable, Type: schema.StructOf(result.Columns...)}, value.Struct(row)}
+		current := &Variable{
+			schema.Field{Name: s.Variable, Type: schema.StructOf(result.Columns...)}, value.Struct(row),
+		}
 		if goOn, err := f.with(Variables{s.Variable: current}).round(ctx, s.Label, s.Body); !goOn {
 			return err
 		}

@@ -50,7 +50,9 @@ func (f frame) set(ctx context.Context, s *sqltree.Set) error {
 }
 
 // assignFrom sets a variable to an expression, or with unpack several to the fields of a STRUCT.
-func (f frame) assignFrom(ctx context.Context, names []string, unpack bool, sql sqltree.Fragment, vars Variables) error {
+func (f frame) assignFrom(
+	ctx context.Context, names []string, unpack bool, sql sqltree.Fragment, vars Variables,
+) error {
 	fields := make(schema.Schema, len(names))
 	for i, name := range names {
 		if f.vars[name] == nil {
@@ -86,9 +88,11 @@ func (f frame) assign(to *Variable, v value.Value) error {
 	}
 	switch {
 	case size > maxVariableSize:
-		return invalid("Variable quota exceeded: %s would hold %d bytes, and a variable may hold %d", to.Name, size, maxVariableSize)
+		return invalid("Variable quota exceeded: %s would hold %d bytes, and a variable may hold %d",
+			to.Name, size, maxVariableSize)
 	case total > maxVariablesSize:
-		return invalid("Variable quota exceeded: the script's variables would hold %d bytes, and may hold %d", total, maxVariablesSize)
+		return invalid("Variable quota exceeded: the script's variables would hold %d bytes, and may hold %d",
+			total, maxVariablesSize)
 	}
 	to.Value = v
 	return nil

@@ -47,7 +47,8 @@ func headed(path string, config *bq.JobConfigurationLoad, columns schema.Schema)
 	if copied.file, err = os.CreateTemp("", "tidemark-upload-*.csv"); err != nil {
 		return nil, err
 	}
-	if err := copied.receive(io.MultiReader(strings.NewReader(strings.Join(columns.Names(), separator)+"\n"), lines)); err != nil {
+	if err := copied.receive(
+		io.MultiReader(strings.NewReader(strings.Join(columns.Names(), separator)+"\n"), lines)); err != nil {
 		copied.discard()
 		return nil, err
 	}

@@ -29,9 +29,12 @@ func (s *Server) dataset(r request, name catalog.Name) (*bq.Dataset, error) {
 		return nil, err
 	}
 	return &bq.Dataset{
-		Kind: "bigquery#dataset", Id: d.Name.Legacy(), DatasetReference: datasetReference(d.Name), Location: d.Location, Etag: digest(d),
-		Description: d.Description, Labels: d.Labels, CreationTime: d.Created.UnixMilli(), LastModifiedTime: d.Created.UnixMilli(),
-		DefaultTableExpirationMs: d.TableExpiry.Milliseconds(), DefaultPartitionExpirationMs: d.PartitionExpiry.Milliseconds(),
+		Kind: "bigquery#dataset", Id: d.Name.Legacy(), DatasetReference: datasetReference(d.Name), Location: d.Location,
+		Etag:        digest(d),
+		Description: d.Description, Labels: d.Labels, CreationTime: d.Created.UnixMilli(),
+		LastModifiedTime:             d.Created.UnixMilli(),
+		DefaultTableExpirationMs:     d.TableExpiry.Milliseconds(),
+		DefaultPartitionExpirationMs: d.PartitionExpiry.Milliseconds(),
 	}, nil
 }
 
@@ -42,12 +45,14 @@ func (s *Server) listDatasets(r request) (*bq.DatasetList, error) {
 	}
 	query := r.URL.Query()
 	datasets, next, err := page(r, slices.DeleteFunc(all, func(d *catalog.Dataset) bool {
-		return strings.HasPrefix(d.Name.Dataset, "_") && query.Get("all") != "true" || !hasLabels(d.Labels, query.Get("filter"))
+		return strings.HasPrefix(d.Name.Dataset, "_") && query.Get("all") != "true" ||
+			!hasLabels(d.Labels, query.Get("filter"))
 	}))
 	list := &bq.DatasetList{Kind: "bigquery#datasetList", NextPageToken: next}
 	for _, d := range datasets {
 		list.Datasets = append(list.Datasets, &bq.DatasetListDatasets{
-			Kind: "bigquery#dataset", Id: d.Name.Legacy(), DatasetReference: datasetReference(d.Name), Location: d.Location, Labels: d.Labels,
+			Kind: "bigquery#dataset", Id: d.Name.Legacy(), DatasetReference: datasetReference(d.Name),
+			Location: d.Location, Labels: d.Labels,
 		})
 	}
 	return list, err
@@ -98,8 +103,10 @@ func (s *Server) updateDataset(r request) (*bq.Dataset, error) {
 }
 
 func datasetOptions(d *bq.Dataset) string {
-	return fmt.Sprintf("description = %s, labels = %s, default_table_expiration_days = %s, default_partition_expiration_days = %s",
-		sqltext.QuoteString(d.Description), labelsLiteral(d.Labels), daysLiteral(d.DefaultTableExpirationMs), daysLiteral(d.DefaultPartitionExpirationMs))
+	return fmt.Sprintf("description = %s, labels = %s, default_table_expiration_days = %s, "+
+		"default_partition_expiration_days = %s",
+		sqltext.QuoteString(d.Description), labelsLiteral(d.Labels), daysLiteral(d.DefaultTableExpirationMs),
+		daysLiteral(d.DefaultPartitionExpirationMs))
 }
 
 func labelsLiteral(labels map[string]string) string {

@@ -22,9 +22,12 @@ func (s *Server) intoDestination(ctx context.Context, config *bq.JobConfiguratio
 		return "", invalid("A destination table needs one valid query, not a script")
 	}
 	query := steps[len(steps)-1].Source()
-	target := destination{name: nameOf(config.DestinationTable), create: config.CreateDisposition, write: config.WriteDisposition}
+	target := destination{
+		name: nameOf(config.DestinationTable), create: config.CreateDisposition, write: config.WriteDisposition,
+	}
 	if config.TimePartitioning != nil || config.RangePartitioning != nil || config.Clustering != nil {
-		return "", warehouse.Unsupportedf("partitioning or clustering a destination table: use CREATE TABLE … AS SELECT")
+		return "",
+			warehouse.Unsupportedf("partitioning or clustering a destination table: use CREATE TABLE … AS SELECT")
 	}
 	sql, err := s.writing(ctx, target, "AS "+query.Text, query.Text)
 	return config.Query[:query.Offset] + sql, err
@@ -43,7 +46,9 @@ func (s *Server) runCopy(ctx context.Context, outcome *job) error {
 	if err != nil {
 		return err
 	}
-	target := destination{name: nameOf(config.DestinationTable), create: config.CreateDisposition, write: config.WriteDisposition}
+	target := destination{
+		name: nameOf(config.DestinationTable), create: config.CreateDisposition, write: config.WriteDisposition,
+	}
 	sql, err := s.writing(ctx, target, "COPY "+source.Name.SQL(), allRows(source))
 	if err == nil {
 		_, err = s.warehouse.Run(ctx, warehouse.Job{SQL: sql, DryRun: outcome.resource.Configuration.DryRun})
@@ -72,7 +77,8 @@ func (s *Server) existing(ctx context.Context, d destination) (*catalog.Table, e
 	return table, err
 }
 
-// writing returns the statement that fills a destination: by a definition if it is new or replaced, else from a query by name.
+// writing returns the statement that fills a destination:
+// by a definition if it is new or replaced, else from a query by name.
 func (s *Server) writing(ctx context.Context, d destination, definition, query string) (string, error) {
 	table, err := s.existing(ctx, d)
 	switch {
@@ -87,7 +93,8 @@ func (s *Server) writing(ctx context.Context, d destination, definition, query s
 		return "CREATE OR REPLACE TABLE " + d.name.SQL() + " " + definition, nil
 	}
 	// BY NAME refuses a query whose columns are not the table's.
-	return fmt.Sprintf("INSERT %s (%s) (%s LIMIT 0) UNION ALL BY NAME (%s\n)", d.name.SQL(), sqltext.IdentList(table.Schema.Names()), allRows(table), query), nil
+	return fmt.Sprintf("INSERT %s (%s) (%s LIMIT 0) UNION ALL BY NAME (%s\n)",
+		d.name.SQL(), sqltext.IdentList(table.Schema.Names()), allRows(table), query), nil
 }
 
 // layout writes the clauses that give a table's successor the same partitioning and clustering.
@@ -106,5 +113,6 @@ func allRows(t *catalog.Table) string {
 	if t.Partitioning == nil {
 		return "SELECT * FROM " + t.Name.SQL()
 	}
-	return fmt.Sprintf("SELECT * FROM %s WHERE %s IS NULL OR %[2]s IS NOT NULL", t.Name.SQL(), sqltext.QuoteIdent(t.Partitioning.Column))
+	return fmt.Sprintf("SELECT * FROM %s WHERE %s IS NULL OR %[2]s IS NOT NULL",
+		t.Name.SQL(), sqltext.QuoteIdent(t.Partitioning.Column))
 }

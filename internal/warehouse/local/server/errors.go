@@ -17,14 +17,18 @@ func invalid(format string, args ...any) error {
 const stopped warehouse.Reason = "stopped"
 
 var statuses = map[warehouse.Reason]int{
-	warehouse.NotFound: http.StatusNotFound, warehouse.Duplicate: http.StatusConflict, warehouse.StaleETag: http.StatusPreconditionFailed,
-	warehouse.AccessDenied: http.StatusForbidden, warehouse.Unsupported: http.StatusNotImplemented, warehouse.Internal: http.StatusInternalServerError,
+	warehouse.NotFound: http.StatusNotFound, warehouse.Duplicate: http.StatusConflict,
+	warehouse.StaleETag:    http.StatusPreconditionFailed,
+	warehouse.AccessDenied: http.StatusForbidden, warehouse.Unsupported: http.StatusNotImplemented,
+	warehouse.Internal: http.StatusInternalServerError,
 }
 
 // codes are the canonical names of the HTTP statuses.
 var codes = map[int]string{
-	http.StatusBadRequest: "INVALID_ARGUMENT", http.StatusNotFound: "NOT_FOUND", http.StatusConflict: "ALREADY_EXISTS", http.StatusForbidden: "PERMISSION_DENIED",
-	http.StatusPreconditionFailed: "FAILED_PRECONDITION", http.StatusNotImplemented: "UNIMPLEMENTED", http.StatusInternalServerError: "INTERNAL",
+	http.StatusBadRequest: "INVALID_ARGUMENT", http.StatusNotFound: "NOT_FOUND", http.StatusConflict: "ALREADY_EXISTS",
+	http.StatusForbidden:          "PERMISSION_DENIED",
+	http.StatusPreconditionFailed: "FAILED_PRECONDITION", http.StatusNotImplemented: "UNIMPLEMENTED",
+	http.StatusInternalServerError: "INTERNAL",
 }
 
 func errorProto(err error) *bq.ErrorProto {
@@ -56,7 +60,9 @@ func fail(w http.ResponseWriter, err error) {
 	if !special {
 		status = http.StatusBadRequest
 	}
-	reply.Error.Code, reply.Error.Message, reply.Error.Errors = status, proto.Message, []item{{"global", proto.Reason, proto.Message}}
+	reply.Error.Code, reply.Error.Message, reply.Error.Errors = status, proto.Message, []item{
+		{"global", proto.Reason, proto.Message},
+	}
 	reply.Error.Status = codes[status]
 	respond(w, status, &reply)
 }

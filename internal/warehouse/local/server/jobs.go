@@ -51,7 +51,8 @@ func (s *Server) start(r request, asked *bq.Job, do work) (*job, *bq.Job, error)
 	const maxID = 1024
 	reference.JobId = cmp.Or(reference.JobId, "job_"+rand.Text())
 	if !jobID.MatchString(reference.JobId) || len(reference.JobId) > maxID {
-		return nil, nil, invalid("Invalid job ID %q: use at most %d letters, digits, underscores and dashes", reference.JobId, maxID)
+		return nil, nil, invalid("Invalid job ID %q: use at most %d letters, digits, underscores and dashes",
+			reference.JobId, maxID)
 	}
 	running := newResource(&reference, asked.Configuration)
 	j.resource = running
@@ -87,8 +88,10 @@ func newResource(reference *bq.JobReference, config *bq.JobConfiguration) *bq.Jo
 	}
 	now := time.Now().UnixMilli()
 	return &bq.Job{
-		Kind: "bigquery#job", Id: reference.ProjectId + ":" + reference.Location + "." + reference.JobId, JobReference: reference,
-		Configuration: config, Status: &bq.JobStatus{State: "RUNNING"}, Statistics: &bq.JobStatistics{CreationTime: now, StartTime: now},
+		Kind: "bigquery#job", Id: reference.ProjectId + ":" + reference.Location + "." + reference.JobId,
+		JobReference:  reference,
+		Configuration: config, Status: &bq.JobStatus{State: "RUNNING"},
+		Statistics: &bq.JobStatistics{CreationTime: now, StartTime: now},
 	}
 }
 
@@ -100,7 +103,8 @@ func perform(ctx context.Context, running *bq.Job, do work) *job {
 		resource.Status.ErrorResult = errorProto(outcome.err)
 		resource.Status.Errors = []*bq.ErrorProto{resource.Status.ErrorResult}
 	}
-	statistics.EndTime = max(statistics.EndTime, time.Now().UnixMilli()) // the stamps of its changes can run ahead of the clock
+	// The stamps of its changes can run ahead of the clock.
+	statistics.EndTime = max(statistics.EndTime, time.Now().UnixMilli())
 	return outcome
 }
 
@@ -115,7 +119,8 @@ func (s *Server) findJob(r request) (*job, *bq.Job, error) {
 
 // reaches reports whether a request's location finds a job. It may be left out only for US and EU.
 func reaches(given, actual string) bool {
-	return strings.EqualFold(given, actual) || given == "" && (strings.EqualFold(actual, "US") || strings.EqualFold(actual, "EU"))
+	return strings.EqualFold(given, actual) ||
+		given == "" && (strings.EqualFold(actual, "US") || strings.EqualFold(actual, "EU"))
 }
 
 func (s *Server) getJob(r request) (*bq.Job, error) {
@@ -139,9 +144,11 @@ func (s *Server) listJobs(r request) (*bq.JobList, error) {
 		return nil, err
 	}
 	states := r.URL.Query()["stateFilter"]
-	all := slices.DeleteFunc(s.jobs.list(jobKey{r.PathValue("project"), r.URL.Query().Get("parentJobId")}), func(j *bq.Job) bool {
-		return j.Statistics.CreationTime < since || j.Statistics.CreationTime > until || len(states) > 0 && !slices.Contains(states, strings.ToLower(j.Status.State))
-	})
+	all := slices.DeleteFunc(s.jobs.list(jobKey{r.PathValue("project"), r.URL.Query().Get("parentJobId")}),
+		func(j *bq.Job) bool {
+			return j.Statistics.CreationTime < since || j.Statistics.CreationTime > until || len(states) > 0 &&
+				!slices.Contains(states, strings.ToLower(j.Status.State))
+		})
 	jobs, next, err := page(r, all)
 	list := &bq.JobList{Kind: "bigquery#jobList", NextPageToken: next}
 	for _, j := range jobs {

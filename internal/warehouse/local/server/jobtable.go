@@ -53,7 +53,8 @@ func (t *jobTable) add(j *job) error {
 	defer t.mu.Unlock()
 	reference := j.resource.JobReference
 	if t.byKey[keyOf(reference)] != nil {
-		return warehouse.Errorf(warehouse.Duplicate, "Already Exists: Job %s:%s.%s", reference.ProjectId, reference.Location, reference.JobId)
+		return warehouse.Errorf(warehouse.Duplicate, "Already Exists: Job %s:%s.%s",
+			reference.ProjectId, reference.Location, reference.JobId)
 	}
 	if t.byKey == nil {
 		t.byKey = map[jobKey]*job{}
@@ -86,7 +87,12 @@ func (t *jobTable) finish(j, outcome *job) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	j.resource, j.result, j.err, j.children, j.ended, j.size = outcome.resource, outcome.result, outcome.err, outcome.children, time.Now(), size
+	j.resource = outcome.resource
+	j.result = outcome.result
+	j.err = outcome.err
+	j.children = outcome.children
+	j.ended = time.Now()
+	j.size = size
 	j.table = outcome.table
 	t.size += size
 	for _, child := range j.children {

@@ -14,14 +14,17 @@ import (
 
 func (s *Server) runLoad(ctx context.Context, outcome *job, path string) (err error) {
 	config := outcome.resource.Configuration.Load
-	if outcome.resource.Configuration.DryRun || config.WriteDisposition == "WRITE_TRUNCATE" || config.Clustering != nil ||
+	if outcome.resource.Configuration.DryRun || config.WriteDisposition == "WRITE_TRUNCATE" ||
+		config.Clustering != nil ||
 		config.IgnoreUnknownValues || config.MaxBadRecords > 0 || len(config.SchemaUpdateOptions) > 0 {
 		return warehouse.Unsupportedf("any load but a plain append")
 	}
-	if cmp.Or(config.NullMarker, config.TimeZone, config.DateFormat, config.DatetimeFormat, config.TimeFormat, config.TimestampFormat) != "" ||
+	if cmp.Or(config.NullMarker, config.TimeZone, config.DateFormat, config.DatetimeFormat, config.TimeFormat,
+		config.TimestampFormat) != "" ||
 		len(config.NullMarkers) > 0 || config.AllowJaggedRows || config.Quote != nil && *config.Quote != `"` ||
 		!strings.EqualFold(cmp.Or(config.Encoding, "UTF-8"), "UTF-8") {
-		return warehouse.Unsupportedf("a load that sets its own encoding, quote, NULL marker, time zone or formats, or has jagged rows")
+		return warehouse.Unsupportedf(
+			"a load that sets its own encoding, quote, NULL marker, time zone or formats, or has jagged rows")
 	}
 	load := warehouse.Load{Table: nameOf(config.DestinationTable), Path: path}
 	if load.Schema, err = plainSchema(config.Schema); err != nil {
@@ -34,7 +37,9 @@ func (s *Server) runLoad(ctx context.Context, outcome *job, path string) (err er
 	if spec != nil {
 		load.PartitionBy = spec.String()
 	}
-	target := destination{name: load.Table, create: config.CreateDisposition, write: cmp.Or(config.WriteDisposition, "WRITE_APPEND")}
+	target := destination{
+		name: load.Table, create: config.CreateDisposition, write: cmp.Or(config.WriteDisposition, "WRITE_APPEND"),
+	}
 	table, err := s.existing(ctx, target)
 	if err != nil {
 		return err

@@ -102,12 +102,19 @@ func describe(outcome *job, statements []local.Statement, stats warehouse.Stats,
 func child(parent *bq.Job, statement local.Statement, index int) *job {
 	reference := *parent.JobReference
 	reference.JobId = fmt.Sprintf("script_job_%s_%d", parent.JobReference.JobId, index)
-	c := &job{resource: newResource(&reference, &bq.JobConfiguration{Query: &bq.JobConfigurationQuery{Query: statement.SQL, UseLegacySql: new(false)}})}
+	c := &job{
+		resource: newResource(&reference, &bq.JobConfiguration{
+			Query: &bq.JobConfigurationQuery{Query: statement.SQL, UseLegacySql: new(false)},
+		}),
+	}
 	statistics := c.resource.Statistics
 	c.resource.Status.State, statistics.EndTime = "DONE", statistics.StartTime
-	statistics.ParentJobId, statistics.ScriptStatistics = parent.JobReference.JobId, &bq.ScriptStatistics{EvaluationKind: "STATEMENT"}
+	statistics.ParentJobId = parent.JobReference.JobId
+	statistics.ScriptStatistics = &bq.ScriptStatistics{EvaluationKind: "STATEMENT"}
 	if statement.Transaction > 0 {
-		statistics.TransactionInfo = &bq.TransactionInfo{TransactionId: fmt.Sprint(parent.JobReference.JobId, "_", statement.Transaction)}
+		statistics.TransactionInfo = &bq.TransactionInfo{
+			TransactionId: fmt.Sprint(parent.JobReference.JobId, "_", statement.Transaction),
+		}
 	}
 	report(c, statement)
 	return c
@@ -115,10 +122,13 @@ func child(parent *bq.Job, statement local.Statement, index int) *job {
 
 func report(j *job, statement local.Statement) {
 	query := &bq.JobStatistics2{
-		StatementType: statement.Type, TotalBytesProcessed: statement.BytesProcessed, TotalBytesBilled: statement.BytesBilled,
-		ForceSendFields: []string{"TotalBytesProcessed", "TotalBytesBilled"},
+		StatementType: statement.Type, TotalBytesProcessed: statement.BytesProcessed,
+		TotalBytesBilled: statement.BytesBilled,
+		ForceSendFields:  []string{"TotalBytesProcessed", "TotalBytesBilled"},
 	}
-	j.resource.Statistics.Query, j.resource.Statistics.TotalBytesProcessed, j.result = query, statement.BytesProcessed, statement.Result
+	j.resource.Statistics.Query = query
+	j.resource.Statistics.TotalBytesProcessed = statement.BytesProcessed
+	j.result = statement.Result
 	for _, name := range statement.Tables {
 		query.ReferencedTables = append(query.ReferencedTables, tableReference(name))
 	}
@@ -131,8 +141,11 @@ func report(j *job, statement local.Statement) {
 	switch w, reference := statement.Write, j.resource.JobReference; {
 	case w.Table.Dataset != "":
 		j.setDestination(w.Table)
-		query.DmlStats = &bq.DmlStatistics{InsertedRowCount: w.Inserted, UpdatedRowCount: w.Updated, DeletedRowCount: w.Deleted}
-		query.NumDmlAffectedRows, query.ForceSendFields = w.Inserted+w.Updated+w.Deleted, append(query.ForceSendFields, "NumDmlAffectedRows")
+		query.DmlStats = &bq.DmlStatistics{
+			InsertedRowCount: w.Inserted, UpdatedRowCount: w.Updated, DeletedRowCount: w.Deleted,
+		}
+		query.NumDmlAffectedRows, query.ForceSendFields = w.Inserted+w.Updated+w.Deleted,
+			append(query.ForceSendFields, "NumDmlAffectedRows")
 	case j.result != nil && !j.resource.Configuration.DryRun:
 		j.setDestination(catalog.Name{Project: reference.ProjectId, Dataset: anonymousDataset, Object: reference.JobId})
 	}

@@ -32,7 +32,8 @@ func (r request) window() (window, error) {
 	size, sizeErr := r.number("maxResults", maxPageRows)
 	query := r.URL.Query()
 	format := formatOf(&bq.DataFormatOptions{
-		UseInt64Timestamp: query.Get("formatOptions.useInt64Timestamp") == "true", TimestampOutputFormat: query.Get("formatOptions.timestampOutputFormat"),
+		UseInt64Timestamp:     query.Get("formatOptions.useInt64Timestamp") == "true",
+		TimestampOutputFormat: query.Get("formatOptions.timestampOutputFormat"),
 	})
 	return window{start, min(size, maxPageRows), format}, errors.Join(indexErr, startErr, sizeErr)
 }
@@ -65,8 +66,12 @@ func (s *Server) queryResults(r request) (*bq.GetQueryResultsResponse, error) {
 }
 
 // results waits for a job, and returns a page of its rows. A job that failed is an error.
-func (s *Server) results(r request, j *job, reference *bq.JobReference, w window, waitMs int64) (*bq.GetQueryResultsResponse, error) {
-	reply := &bq.GetQueryResultsResponse{Kind: "bigquery#getQueryResultsResponse", JobReference: reference, ForceSendFields: []string{"JobComplete"}}
+func (s *Server) results(
+	r request, j *job, reference *bq.JobReference, w window, waitMs int64,
+) (*bq.GetQueryResultsResponse, error) {
+	reply := &bq.GetQueryResultsResponse{
+		Kind: "bigquery#getQueryResultsResponse", JobReference: reference, ForceSendFields: []string{"JobComplete"},
+	}
 	if !finishes(r, j, time.Duration(min(waitMs, longestWait.Milliseconds()))*time.Millisecond) {
 		return reply, nil
 	}
@@ -76,7 +81,8 @@ func (s *Server) results(r request, j *job, reference *bq.JobReference, w window
 	reply.JobComplete, reply.TotalBytesProcessed = true, j.resource.Statistics.TotalBytesProcessed
 	reply.ForceSendFields = append(reply.ForceSendFields, "TotalBytesProcessed")
 	if query := j.resource.Statistics.Query; query != nil && query.DmlStats != nil {
-		reply.NumDmlAffectedRows, reply.ForceSendFields = query.NumDmlAffectedRows, append(reply.ForceSendFields, "NumDmlAffectedRows")
+		reply.NumDmlAffectedRows, reply.ForceSendFields = query.NumDmlAffectedRows,
+			append(reply.ForceSendFields, "NumDmlAffectedRows")
 	}
 	var rows *slice
 	var err error
@@ -90,7 +96,8 @@ func (s *Server) results(r request, j *job, reference *bq.JobReference, w window
 			return nil, err
 		}
 	}
-	reply.Schema, reply.TotalRows, reply.ForceSendFields = wireSchema(rows.Columns), uint64(rows.total), append(reply.ForceSendFields, "TotalRows")
+	reply.Schema, reply.TotalRows, reply.ForceSendFields = wireSchema(rows.Columns), uint64(rows.total),
+		append(reply.ForceSendFields, "TotalRows")
 	reply.Rows, reply.PageToken = w.cut(rows.Columns, rows.Rows, rows.total)
 	return reply, nil
 }
@@ -127,8 +134,10 @@ func (s *Server) query(r request) (*bq.QueryResponse, error) {
 	j, resource, err := s.start(r, &bq.Job{JobReference: reference, Configuration: &bq.JobConfiguration{
 		DryRun: asked.DryRun, Labels: asked.Labels, JobTimeoutMs: asked.JobTimeoutMs,
 		Query: &bq.JobConfigurationQuery{
-			Query: asked.Query, UseLegacySql: asked.UseLegacySql, DefaultDataset: asked.DefaultDataset, QueryParameters: asked.QueryParameters,
-			MaximumBytesBilled: asked.MaximumBytesBilled, CreateSession: asked.CreateSession, ConnectionProperties: asked.ConnectionProperties,
+			Query: asked.Query, UseLegacySql: asked.UseLegacySql, DefaultDataset: asked.DefaultDataset,
+			QueryParameters:    asked.QueryParameters,
+			MaximumBytesBilled: asked.MaximumBytesBilled, CreateSession: asked.CreateSession,
+			ConnectionProperties: asked.ConnectionProperties,
 		},
 	}}, s.runQuery(reference))
 	if warehouse.Is(err, warehouse.Duplicate) && !asked.DryRun {
@@ -146,14 +155,20 @@ func (s *Server) query(r request) (*bq.QueryResponse, error) {
 		return nil, err
 	}
 	reply := &bq.QueryResponse{
-		Kind: "bigquery#queryResponse", JobReference: got.JobReference, JobComplete: got.JobComplete, Schema: got.Schema, Rows: got.Rows,
-		PageToken: got.PageToken, TotalRows: got.TotalRows, TotalBytesProcessed: got.TotalBytesProcessed, NumDmlAffectedRows: got.NumDmlAffectedRows,
-		Location: got.JobReference.Location, ForceSendFields: got.ForceSendFields,
+		Kind: "bigquery#queryResponse", JobReference: got.JobReference, JobComplete: got.JobComplete,
+		Schema: got.Schema, Rows: got.Rows,
+		PageToken: got.PageToken, TotalRows: got.TotalRows, TotalBytesProcessed: got.TotalBytesProcessed,
+		NumDmlAffectedRows: got.NumDmlAffectedRows,
+		Location:           got.JobReference.Location, ForceSendFields: got.ForceSendFields,
 	}
 	if got.JobComplete {
 		statistics := j.resource.Statistics
-		reply.CreationTime, reply.StartTime, reply.EndTime = statistics.CreationTime, statistics.StartTime, statistics.EndTime
-		reply.StatementType, reply.DmlStats, reply.TotalBytesBilled = statistics.Query.StatementType, statistics.Query.DmlStats, statistics.Query.TotalBytesBilled
+		reply.CreationTime = statistics.CreationTime
+		reply.StartTime = statistics.StartTime
+		reply.EndTime = statistics.EndTime
+		reply.StatementType = statistics.Query.StatementType
+		reply.DmlStats = statistics.Query.DmlStats
+		reply.TotalBytesBilled = statistics.Query.TotalBytesBilled
 	}
 	return reply, nil
 }

@@ -24,7 +24,9 @@ func (s *Server) listRoutines(r request) (*bq.ListRoutinesResponse, error) {
 		return nil, err
 	}
 	if filter := r.URL.Query().Get("filter"); filter != "" {
-		all = slices.DeleteFunc(all, func(routine *catalog.Routine) bool { return filter != "routineType:"+routineTypes[routine.Kind] })
+		all = slices.DeleteFunc(all, func(routine *catalog.Routine) bool {
+			return filter != "routineType:"+routineTypes[routine.Kind]
+		})
 	}
 	routines, next, err := page(r, all)
 	if err != nil {
@@ -113,9 +115,13 @@ func wireRoutine(routine *catalog.Routine) (*bq.Routine, error) {
 	}
 	name, created := routine.Name, routine.Created.UnixMilli()
 	wire := &bq.Routine{
-		RoutineReference: &bq.RoutineReference{ProjectId: name.Project, DatasetId: name.Dataset, RoutineId: name.Object},
-		RoutineType:      routineTypes[routine.Kind], CreationTime: created, LastModifiedTime: created, Etag: digest(routine),
-		Language: "SQL", DefinitionBody: parsed.Body.Text, ReturnType: declaredType(parsed.Returns), ReturnTableType: declaredTable(parsed.Columns),
+		RoutineReference: &bq.RoutineReference{
+			ProjectId: name.Project, DatasetId: name.Dataset, RoutineId: name.Object,
+		},
+		RoutineType: routineTypes[routine.Kind], CreationTime: created, LastModifiedTime: created,
+		Etag:     digest(routine),
+		Language: "SQL", DefinitionBody: parsed.Body.Text, ReturnType: declaredType(parsed.Returns),
+		ReturnTableType: declaredTable(parsed.Columns),
 	}
 	if parsed.Language != "" {
 		wire.Language, wire.DefinitionBody = "JAVASCRIPT", parsed.Code
@@ -182,7 +188,8 @@ func wireType(t schema.Type) *bq.StandardSqlDataType {
 	case schema.Struct:
 		wire.StructType = &bq.StandardSqlStructType{}
 		for _, f := range t.Fields {
-			wire.StructType.Fields = append(wire.StructType.Fields, &bq.StandardSqlField{Name: f.Name, Type: wireType(f.Type)})
+			wire.StructType.Fields = append(wire.StructType.Fields,
+				&bq.StandardSqlField{Name: f.Name, Type: wireType(f.Type)})
 		}
 	}
 	return wire

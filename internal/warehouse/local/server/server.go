@@ -92,7 +92,8 @@ func (s *Server) Close() {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	site := r.Header.Get("Sec-Fetch-Site")
 	if r.Header.Get("Origin") != "" || site != "" && site != "none" || !s.anyHost && !IsLoopback(r.Host) {
-		fail(w, warehouse.Errorf(warehouse.AccessDenied, "Access Denied: this server has no authentication, so it refuses requests from web pages"))
+		fail(w, warehouse.Errorf(warehouse.AccessDenied,
+			"Access Denied: this server has no authentication, so it refuses requests from web pages"))
 		return
 	}
 	// Google's Java client sends PATCH as POST, and compresses every body.
@@ -149,7 +150,8 @@ func (r request) name() catalog.Name {
 // precondition refuses a request that was made for another version of a resource.
 func (r request) precondition(etag string) error {
 	if want := r.Header.Get("If-Match"); want != "" && want != etag {
-		return warehouse.Errorf(warehouse.StaleETag, "Precondition check failed: %s has changed since it was read", r.name().Legacy())
+		return warehouse.Errorf(warehouse.StaleETag, "Precondition check failed: %s has changed since it was read",
+			r.name().Legacy())
 	}
 	return nil
 }
@@ -190,6 +192,8 @@ func page[Item any](r request, all []Item) ([]Item, string, error) {
 
 // exec runs SQL on behalf of a method that is not a job.
 func (s *Server) exec(r request, sql string, output warehouse.RowWriter) error {
-	_, err := s.warehouse.RunJob(r.Context(), local.Job{Job: warehouse.Job{SQL: sql, Output: output}, Project: r.PathValue("project")})
+	_, err := s.warehouse.RunJob(r.Context(), local.Job{
+		Job: warehouse.Job{SQL: sql, Output: output}, Project: r.PathValue("project"),
+	})
 	return err
 }

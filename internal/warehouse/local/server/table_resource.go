@@ -21,14 +21,19 @@ func nameOf(reference *bq.TableReference) catalog.Name {
 }
 
 var tableTypes = map[catalog.Kind]string{
-	catalog.BaseTable: "TABLE", catalog.Clone: "TABLE", catalog.Snapshot: "SNAPSHOT", catalog.View: "VIEW", catalog.MaterializedView: "MATERIALIZED_VIEW",
+	catalog.BaseTable: "TABLE", catalog.Clone: "TABLE", catalog.Snapshot: "SNAPSHOT", catalog.View: "VIEW",
+	catalog.MaterializedView: "MATERIALIZED_VIEW",
 }
 
 func wireTable(t *catalog.Table) *bq.Table {
 	wire := &bq.Table{
-		Kind: "bigquery#table", Id: t.Name.Legacy(), TableReference: tableReference(t.Name), Type: tableTypes[t.Kind], Etag: t.ETag,
-		Schema: wireSchema(t.Schema), Description: t.Description, Labels: t.Labels, RequirePartitionFilter: t.RequirePartitionFilter,
-		CreationTime: t.Created.UnixMilli(), LastModifiedTime: uint64(t.Modified.UnixMilli()), NumRows: uint64(t.Rows), NumBytes: t.Bytes,
+		Kind: "bigquery#table", Id: t.Name.Legacy(), TableReference: tableReference(t.Name), Type: tableTypes[t.Kind],
+		Etag:   t.ETag,
+		Schema: wireSchema(t.Schema), Description: t.Description, Labels: t.Labels,
+		RequirePartitionFilter: t.RequirePartitionFilter,
+		CreationTime:           t.Created.UnixMilli(), LastModifiedTime: uint64(t.Modified.UnixMilli()),
+		NumRows:         uint64(t.Rows),
+		NumBytes:        t.Bytes,
 		ForceSendFields: []string{"NumRows", "NumBytes"},
 	}
 	if !t.Expires.IsZero() {
@@ -44,7 +49,9 @@ func wireTable(t *catalog.Table) *bq.Table {
 			Start: spec.Start, End: spec.End, Interval: spec.Step, ForceSendFields: []string{"Start", "End"},
 		}}
 	default:
-		wire.TimePartitioning = &bq.TimePartitioning{Type: string(spec.Unit), ExpirationMs: t.PartitionExpiry.Milliseconds()}
+		wire.TimePartitioning = &bq.TimePartitioning{
+			Type: string(spec.Unit), ExpirationMs: t.PartitionExpiry.Milliseconds(),
+		}
 		if spec.Column != partition.IngestionTime {
 			wire.TimePartitioning.Field = spec.Column
 		}
@@ -55,16 +62,21 @@ func wireTable(t *catalog.Table) *bq.Table {
 	case catalog.MaterializedView:
 		wire.MaterializedView = &bq.MaterializedViewDefinition{Query: t.Query}
 	case catalog.Snapshot:
-		wire.SnapshotDefinition = &bq.SnapshotDefinition{BaseTableReference: tableReference(t.Origin.Table), SnapshotTime: t.Origin.At.Format(time.RFC3339Nano)}
+		wire.SnapshotDefinition = &bq.SnapshotDefinition{
+			BaseTableReference: tableReference(t.Origin.Table), SnapshotTime: t.Origin.At.Format(time.RFC3339Nano),
+		}
 	case catalog.Clone:
-		wire.CloneDefinition = &bq.CloneDefinition{BaseTableReference: tableReference(t.Origin.Table), CloneTime: t.Origin.At.Format(time.RFC3339Nano)}
+		wire.CloneDefinition = &bq.CloneDefinition{
+			BaseTableReference: tableReference(t.Origin.Table), CloneTime: t.Origin.At.Format(time.RFC3339Nano),
+		}
 	}
 	return wire
 }
 
 func plainTable(name catalog.Name, wire *bq.Table) (t *catalog.Table, err error) {
 	t = &catalog.Table{
-		Name: name, Kind: catalog.BaseTable, Description: wire.Description, Labels: wire.Labels, RequirePartitionFilter: wire.RequirePartitionFilter,
+		Name: name, Kind: catalog.BaseTable, Description: wire.Description, Labels: wire.Labels,
+		RequirePartitionFilter: wire.RequirePartitionFilter,
 	}
 	if t.Schema, err = plainSchema(wire.Schema); err != nil {
 		return nil, err
@@ -93,16 +105,25 @@ func plainTable(name catalog.Name, wire *bq.Table) (t *catalog.Table, err error)
 	return t, err
 }
 
-func plainPartitioning(byTime *bq.TimePartitioning, byRange *bq.RangePartitioning, fields schema.Schema) (*partition.Spec, error) {
+func plainPartitioning(
+	byTime *bq.TimePartitioning, byRange *bq.RangePartitioning, fields schema.Schema,
+) (*partition.Spec, error) {
 	switch {
 	case byRange != nil && byRange.Range != nil:
-		return &partition.Spec{Column: byRange.Field, Kind: schema.Int64, Start: byRange.Range.Start, End: byRange.Range.End, Step: byRange.Range.Interval}, nil
+		return &partition.Spec{
+			Column: byRange.Field, Kind: schema.Int64, Start: byRange.Range.Start, End: byRange.Range.End,
+			Step: byRange.Range.Interval,
+		}, nil
 	case byTime == nil:
 		return nil, nil
 	}
-	spec := &partition.Spec{Column: cmp.Or(byTime.Field, partition.IngestionTime), Kind: schema.Timestamp, Unit: partition.Unit(cmp.Or(byTime.Type, "DAY"))}
+	spec := &partition.Spec{
+		Column: cmp.Or(byTime.Field, partition.IngestionTime), Kind: schema.Timestamp,
+		Unit: partition.Unit(cmp.Or(byTime.Type, "DAY")),
+	}
 	switch i := fields.Index(spec.Column); {
-	case spec.Unit != partition.Hour && spec.Unit != partition.Day && spec.Unit != partition.Month && spec.Unit != partition.Year:
+	case spec.Unit != partition.Hour && spec.Unit != partition.Day && spec.Unit != partition.Month &&
+		spec.Unit != partition.Year:
 		return nil, invalid("Invalid type of time partitioning: %q", byTime.Type)
 	case i >= 0:
 		spec.Kind = fields[i].Type.Kind

@@ -68,7 +68,9 @@ func (s *Server) listRows(r request) (*bq.TableDataList, error) {
 	for i := range rows {
 		rows[i] = narrowed(all.Rows[i], all.Columns, columns)
 	}
-	list := &bq.TableDataList{Kind: "bigquery#tableDataList", TotalRows: all.total, ForceSendFields: []string{"TotalRows"}}
+	list := &bq.TableDataList{
+		Kind: "bigquery#tableDataList", TotalRows: all.total, ForceSendFields: []string{"TotalRows"},
+	}
 	list.Rows, list.PageToken = w.cut(columns, rows, all.total)
 	return list, nil
 }

@@ -21,7 +21,8 @@ func (s *Server) table(r request, name catalog.Name) (*bq.Table, error) {
 	if result := s.anonymous(name); result != nil {
 		columns, err := r.selectedFields(result.Columns)
 		return wireTable(&catalog.Table{
-			Name: name, Kind: catalog.BaseTable, Schema: columns, Rows: int64(len(result.Rows)), Created: time.Now(), Modified: time.Now(),
+			Name: name, Kind: catalog.BaseTable, Schema: columns, Rows: int64(len(result.Rows)), Created: time.Now(),
+			Modified: time.Now(),
 		}), err
 	}
 	t, err := s.warehouse.Table(r.Context(), name)
@@ -50,8 +51,10 @@ func (s *Server) listTables(r request) (*bq.TableList, error) {
 	for _, table := range tables {
 		t := wireTable(table)
 		list.Tables = append(list.Tables, &bq.TableListTables{
-			Kind: t.Kind, Id: t.Id, TableReference: t.TableReference, Type: t.Type, Labels: t.Labels, CreationTime: t.CreationTime,
-			ExpirationTime: t.ExpirationTime, TimePartitioning: t.TimePartitioning, RangePartitioning: t.RangePartitioning, Clustering: t.Clustering,
+			Kind: t.Kind, Id: t.Id, TableReference: t.TableReference, Type: t.Type, Labels: t.Labels,
+			CreationTime:   t.CreationTime,
+			ExpirationTime: t.ExpirationTime, TimePartitioning: t.TimePartitioning,
+			RangePartitioning: t.RangePartitioning, Clustering: t.Clustering,
 		})
 	}
 	return list, err
@@ -106,7 +109,8 @@ func (s *Server) updateTable(r request) (*bq.Table, error) {
 		return nil, err
 	}
 	if options := changedOptions(old, t); len(options) > 0 {
-		sql := fmt.Sprintf("ALTER %s %s SET OPTIONS (%s)", old.Kind.Keyword(), old.Name.SQL(), strings.Join(options, ", "))
+		sql := fmt.Sprintf("ALTER %s %s SET OPTIONS (%s)",
+			old.Kind.Keyword(), old.Name.SQL(), strings.Join(options, ", "))
 		if err := s.exec(r, sql, nil); err != nil {
 			return nil, err
 		}

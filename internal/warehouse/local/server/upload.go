@@ -32,10 +32,12 @@ func newUpload(metadata io.Reader) (*upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	if asked.Configuration == nil || asked.Configuration.Load == nil || asked.Configuration.Load.DestinationTable == nil {
+	if asked.Configuration == nil || asked.Configuration.Load == nil ||
+		asked.Configuration.Load.DestinationTable == nil {
 		return nil, invalid("Required parameter is missing: configuration.load.destinationTable")
 	}
-	extension := map[string]string{"NEWLINE_DELIMITED_JSON": ".jsonl", "PARQUET": ".parquet", "CSV": ".csv", "": ".csv"}[asked.Configuration.Load.SourceFormat]
+	extension := map[string]string{"NEWLINE_DELIMITED_JSON": ".jsonl", "PARQUET": ".parquet", "CSV": ".csv",
+		"": ".csv"}[asked.Configuration.Load.SourceFormat]
 	if extension == "" {
 		return nil, warehouse.Unsupportedf("loading %s", asked.Configuration.Load.SourceFormat)
 	}
@@ -109,7 +111,8 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
 	case query.Get("uploadType") == "resumable":
 		var begun *upload
 		if begun, err = newUpload(r.Body); err == nil {
-			w.Header().Set("Location", "http://"+r.Host+r.URL.Path+"?uploadType=resumable&upload_id="+s.uploads.add(begun))
+			w.Header().Set("Location", "http://"+r.Host+r.URL.Path+"?uploadType=resumable&upload_id="+
+				s.uploads.add(begun))
 		}
 	default:
 		u, err = readMultipart(r)
@@ -153,7 +156,8 @@ func readMultipart(r *http.Request) (*upload, error) {
 	return u, u.receive(data)
 }
 
-// nextChunk takes a piece of a resumable upload. It returns the upload once that is whole, and until then replies itself.
+// nextChunk takes a piece of a resumable upload.
+// It returns the upload once that is whole, and until then replies itself.
 func (s *Server) nextChunk(w http.ResponseWriter, r *http.Request, id string) (*upload, error) {
 	u := s.uploads.take(id)
 	if u == nil {
@@ -165,7 +169,8 @@ func (s *Server) nextChunk(w http.ResponseWriter, r *http.Request, id string) (*
 	if first < 0 || first > u.size {
 		return u, invalid("The chunk starts at byte %d, and %d have arrived", first, u.size)
 	}
-	if _, err := io.CopyN(io.Discard, r.Body, u.size-first); err != nil && !errors.Is(err, io.EOF) { // a chunk that is sent again
+	// A chunk that is sent again.
+	if _, err := io.CopyN(io.Discard, r.Body, u.size-first); err != nil && !errors.Is(err, io.EOF) {
 		return u, err
 	}
 	if err := u.receive(r.Body); err != nil || total == "" || total == fmt.Sprint(u.size) {

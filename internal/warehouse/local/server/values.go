@@ -77,8 +77,10 @@ func wireSchema(fields schema.Schema) *bq.TableSchema {
 	for _, f := range fields {
 		item := f.Item()
 		field := &bq.TableFieldSchema{
-			Name: f.Name, Type: string(item.Kind), Mode: f.Mode(), Description: f.Description, Fields: wireSchema(item.Fields).Fields,
-			DefaultValueExpression: f.Default, MaxLength: f.Limits.MaxLength, Precision: f.Limits.Precision, Scale: f.Limits.Scale,
+			Name: f.Name, Type: string(item.Kind), Mode: f.Mode(), Description: f.Description,
+			Fields:                 wireSchema(item.Fields).Fields,
+			DefaultValueExpression: f.Default, MaxLength: f.Limits.MaxLength, Precision: f.Limits.Precision,
+			Scale: f.Limits.Scale,
 		}
 		if legacy, ok := legacyNames[field.Type]; ok {
 			field.Type = legacy

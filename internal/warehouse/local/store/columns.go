@@ -20,7 +20,8 @@ func (s *Session) AddColumn(ctx context.Context, t *Table, f schema.Field) error
 	if f.Type.Kind == schema.Array {
 		empty = "[]"
 	}
-	return s.Exec(ctx, duck.SQL("ALTER TABLE %s ADD COLUMN %s %s DEFAULT %s", t.storage(), dialect.Column(f.Name), dialect.Type(f.Type), empty))
+	return s.Exec(ctx, duck.SQL("ALTER TABLE %s ADD COLUMN %s %s DEFAULT %s",
+		t.storage(), dialect.Column(f.Name), dialect.Type(f.Type), empty))
 }
 
 // DropColumn removes the column at a position.
@@ -40,17 +41,21 @@ func (s *Session) RenameColumn(ctx context.Context, t *Table, i int, to string) 
 		return nil
 	}
 	t.renameSlots(from, func(below string) string { return strings.ToLower(to) + below })
-	return s.Exec(ctx, duck.SQL("ALTER TABLE %s RENAME COLUMN %s TO %s", t.storage(), dialect.Column(from), dialect.Column(to)))
+	return s.Exec(
+		ctx, duck.SQL("ALTER TABLE %s RENAME COLUMN %s TO %s", t.storage(), dialect.Column(from), dialect.Column(to)))
 }
 
 // ConvertColumn gives the column at a position another type. The conversion is an expression of the old column.
-func (s *Session) ConvertColumn(ctx context.Context, t *Table, i int, to schema.Field, conversion duck.Statement) error {
+func (s *Session) ConvertColumn(
+	ctx context.Context, t *Table, i int, to schema.Field, conversion duck.Statement,
+) error {
 	const keepsTime = 0 // the stamp of a change that is not one of the rows
 	before := t.logSizes("true", -1, keepsTime)
 	t.Schema = slices.Clone(t.Schema)
 	t.Schema[i] = to
 	t.addSlots()
-	conversion.SQL = "ALTER TABLE " + t.storage() + " ALTER " + dialect.Column(to.Name) + " TYPE " + dialect.Type(to.Type) + " USING " + conversion.SQL
+	conversion.SQL = "ALTER TABLE " + t.storage() + " ALTER " + dialect.Column(to.Name) + " TYPE " +
+		dialect.Type(to.Type) + " USING " + conversion.SQL
 	return s.Exec(ctx, before, conversion, t.logSizes("true", 1, keepsTime))
 }
 

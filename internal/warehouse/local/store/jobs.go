@@ -38,7 +38,8 @@ func jobsColumns() string {
 }
 
 func retained(now time.Time) string {
-	return "c_creation_time > " + dialect.Literal(value.Timestamp(now.Add(-infoschema.JobRetention).UnixMicro()), schema.Timestamp.Type())
+	return "c_creation_time > " +
+		dialect.Literal(value.Timestamp(now.Add(-infoschema.JobRetention).UnixMicro()), schema.Timestamp.Type())
 }
 
 // RecordJobs adds to the history of jobs. Sessions that start later see them, and the file has them within a second.
@@ -66,7 +67,8 @@ func (s *Store) saveJobs() {
 	s.writeJobs()
 }
 
-// writeJobs also clears out what has expired. No job's outcome depends on it, so a failure, as of a full disk, costs only the entries.
+// writeJobs also clears out what has expired.
+// No job's outcome depends on it, so a failure, as of a full disk, costs only the entries.
 func (s *Store) writeJobs() {
 	jobs := s.jobs.unsaved
 	s.jobs.unsaved = nil
@@ -79,8 +81,11 @@ func (s *Store) writeJobs() {
 	}
 	ctx := context.Background()
 	if conn, err := s.db.Connect(ctx); err == nil {
-		_, _ = conn.Exec(ctx, duck.SQL("INSERT INTO jobs %s; DELETE FROM jobs WHERE NOT %s AND rowid < (SELECT max(rowid) FROM jobs) - %d",
-			jobValues(jobs), retained(jobs[len(jobs)-1].Ended), fewJobs))
+		_,
+			_ = conn.Exec(ctx,
+			duck.SQL("INSERT INTO jobs %s; DELETE FROM jobs WHERE NOT %s AND rowid < (SELECT max(rowid) "+
+				"FROM jobs) - %d",
+				jobValues(jobs), retained(jobs[len(jobs)-1].Ended), fewJobs))
 		_ = conn.Close()
 	}
 }
@@ -142,5 +147,6 @@ func (s *Session) Jobs(project, location string) string {
 		columns[i] = sql + " AS " + dialect.Column(f.Name)
 	}
 	return fmt.Sprintf("(SELECT %s FROM %s WHERE c_project_id = %s AND c_location = %s AND %s)",
-		strings.Join(columns, ", "), s.allJobs(), dialect.String(project), dialect.String(strings.ToLower(location)), retained(s.Now))
+		strings.Join(columns, ", "), s.allJobs(), dialect.String(project), dialect.String(strings.ToLower(location)),
+		retained(s.Now))
 }

@@ -53,7 +53,8 @@ func (sel selection) matches(k key) bool {
 		return k == sel.key
 	}
 	return k.kind == sel.kind && k.name.Project == sel.name.Project &&
-		(sel.name.Dataset == "" || k.name.Dataset == sel.name.Dataset) && strings.HasPrefix(k.name.Object, sel.name.Object)
+		(sel.name.Dataset == "" || k.name.Dataset == sel.name.Dataset) &&
+		strings.HasPrefix(k.name.Object, sel.name.Object)
 }
 
 func (sel selection) condition() string {
@@ -96,7 +97,8 @@ func (s *Session) storedRecords(ctx context.Context, sel selection) ([]record, e
 		return nil, err
 	}
 	return s.known.get(sel, func() ([]record, error) {
-		rows, err := s.All(ctx, duck.SQL("SELECT dataset, name, stamp, json FROM objects WHERE %s", sel.condition()), text, text, integer, text)
+		rows, err := s.All(ctx, duck.SQL("SELECT dataset, name, stamp, json FROM objects WHERE %s", sel.condition()),
+			text, text, integer, text)
 		records := make([]record, len(rows))
 		for i, row := range rows {
 			name := catalog.Name{Project: sel.name.Project, Dataset: value.Text(row[0]), Object: value.Text(row[1])}
@@ -121,7 +123,8 @@ func put[T Table | catalog.Dataset | catalog.Routine](ctx context.Context, s *Se
 		return nil
 	}
 	return s.Exec(ctx, duck.SQL("INSERT INTO objects VALUES ('%s', %s, %s, %s, %d, %s)", k.kind,
-		dialect.String(k.name.Project), dialect.String(k.name.Dataset), dialect.String(k.name.Object), s.stamp(), dialect.String(string(encoded))))
+		dialect.String(k.name.Project), dialect.String(k.name.Dataset), dialect.String(k.name.Object), s.stamp(),
+		dialect.String(string(encoded))))
 }
 
 func (s *Session) remove(ctx context.Context, k key) error {

@@ -82,7 +82,8 @@ func (s *Session) log(ctx context.Context, statement duck.Statement) (Change, er
 // Those that fall in an expired partition vanish.
 func (s *Session) Append(ctx context.Context, t *Table, query duck.Statement) (Change, error) {
 	stamp := s.stamp()
-	query.SQL = fmt.Sprintf("INSERT INTO %s BY NAME SELECT *, %s AS part, %d AS stamp FROM (%s)", t.storage(), keyOfRow(t.Partitioning), stamp, query.SQL)
+	query.SQL = fmt.Sprintf("INSERT INTO %s BY NAME SELECT *, %s AS part, %d AS stamp FROM (%s)",
+		t.storage(), keyOfRow(t.Partitioning), stamp, query.SQL)
 	if oldest := s.oldestLive(t); oldest > partition.OutOfRangeKey {
 		query.SQL += fmt.Sprintf(" WHERE part NOT BETWEEN %d AND %d", partition.OutOfRangeKey+1, oldest-1)
 	}

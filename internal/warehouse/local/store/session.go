@@ -82,7 +82,8 @@ func (s *Session) Commit(ctx context.Context) error {
 // Rollback undoes the transaction.
 func (s *Session) Rollback(ctx context.Context) {
 	if s.open {
-		_, _ = s.conn.Exec(context.WithoutCancel(ctx), duck.SQL("ROLLBACK")) // this fails only if DuckDB has rolled back already
+		// This fails only if DuckDB has rolled back already.
+		_, _ = s.conn.Exec(context.WithoutCancel(ctx), duck.SQL("ROLLBACK"))
 	}
 	s.open, s.failed, s.private = false, false, maps.Clone(s.committed)
 }

@@ -51,8 +51,11 @@ func (s *Session) Contents(ctx context.Context, tables ...*Table) ([]Contents, e
 	if len(ids) == 0 {
 		return contents, nil
 	}
-	rows, err := s.All(ctx, duck.SQL("SELECT id, part, sum(n)::BIGINT, max(stamp), count(*) FROM %s WHERE id IN (%s) GROUP BY ALL ORDER BY part",
-		tables[0].sizesTable(), numbers(ids)), integer, integer, integer, integer, integer)
+	rows,
+		err := s.All(ctx,
+		duck.SQL("SELECT id, part, sum(n)::BIGINT, max(stamp), "+
+			"count(*) FROM %s WHERE id IN (%s) GROUP BY ALL ORDER BY part",
+			tables[0].sizesTable(), numbers(ids)), integer, integer, integer, integer, integer)
 	for _, row := range rows {
 		cell := func(i int) int64 { return int64(row[i].(value.Int)) }
 		c, part := &contents[positions[cell(0)]], Part{partition.Key(cell(1)), cell(2), stampTime(cell(3))}
@@ -120,7 +123,8 @@ func (s *Session) Bytes(ctx context.Context, list ...Slice) (map[partition.Key]i
 			ids[i] = slice.Table.ID
 		}
 		rows, err := s.All(ctx, duck.SQL(
-			"SELECT part, coalesce(sum(list_sum(list_select(bytes, [%s]))), 0)::BIGINT FROM %s WHERE id IN (%s) AND part BETWEEN %d AND %d GROUP BY part",
+			"SELECT part, coalesce(sum(list_sum(list_select(bytes, [%s]))), "+
+				"0)::BIGINT FROM %s WHERE id IN (%s) AND part BETWEEN %d AND %d GROUP BY part",
 			key.slots, key.log, numbers(ids), keys[0], keys[len(keys)-1]), integer, integer)
 		if err != nil {
 			return nil, err
@@ -149,7 +153,9 @@ func (s *Session) Describe(ctx context.Context, t *Table) (*catalog.Table, []cat
 		if t.Partitioning != nil {
 			p.ID = t.Partitioning.ID(part.Key)
 		}
-		described.Rows, described.Bytes, partitions = described.Rows+p.Rows, described.Bytes+p.Bytes, append(partitions, p)
+		described.Rows = described.Rows + p.Rows
+		described.Bytes = described.Bytes + p.Bytes
+		partitions = append(partitions, p)
 	}
 	return &described, partitions, err
 }
@@ -164,12 +170,15 @@ func (s *Session) Compact(ctx context.Context, t *Table) error {
 	for i := range sums {
 		sums[i] = fmt.Sprintf("sum(bytes[%d])", i+1)
 	}
-	return s.Exec(ctx, duck.SQL(`CREATE TEMP TABLE summed AS SELECT id, part, max(stamp) AS stamp, sum(n) AS n, [%s] FROM sizes WHERE id = %d GROUP BY id, part;
-		DELETE FROM sizes WHERE id = %[2]d; INSERT INTO sizes SELECT * FROM summed WHERE n > 0 OR stamp = %d; DROP TABLE summed`,
+	return s.Exec(ctx, duck.SQL(`CREATE TEMP TABLE summed AS SELECT id, part, max(stamp) AS stamp, sum(n) AS n, [%s]
+		FROM sizes WHERE id = %d GROUP BY id, part;
+		DELETE FROM sizes WHERE id = %[2]d; INSERT INTO sizes SELECT * FROM summed WHERE n > 0 OR stamp = %d;
+		DROP TABLE summed`,
 		strings.Join(sums, ", "), t.ID, contents[0].lastStamp))
 }
 
-// logSizes adds the rows that meet a condition to the log, or with a sign of -1 takes them off. It returns their partitions and counts.
+// logSizes adds the rows that meet a condition to the log, or with a sign of -1 takes them off.
+// It returns their partitions and counts.
 func (t *Table) logSizes(condition string, sign int, stamp int64) duck.Statement {
 	sizes := map[string]string{}
 	for _, f := range t.Schema {
@@ -185,7 +194,8 @@ func (t *Table) logSizes(condition string, sign int, stamp int64) duck.Statement
 			slots[i] = "0"
 		}
 	}
-	return duck.SQL("INSERT INTO %s SELECT %d, part, %d, %d * count(*), [%s] FROM %s WHERE %s GROUP BY part RETURNING part, abs(n)",
+	return duck.SQL("INSERT INTO %s SELECT %d, part, %d, %d * count(*), "+
+		"[%s] FROM %s WHERE %s GROUP BY part RETURNING part, abs(n)",
 		t.sizesTable(), t.ID, stamp, sign, strings.Join(slots, ", "), t.storage(), condition)
 }
 

@@ -3,7 +3,7 @@
 //
 //	tidemark_format   one row with the version of this layout
 //	objects  a row for each dataset, table and routine, with its metadata as JSON
-//	t<ID>    a table's rows: its columns as package dialect holds them, then their partition and the stamp of their write
+//	t<ID>    a table's rows: its columns as package dialect holds them, then their partition and their stamp
 //	sizes    a log of changes to each partition's rows and bytes; appending to it never conflicts
 //	jobs     a row for each job that has ended, behind INFORMATION_SCHEMA.JOBS
 package store
@@ -88,16 +88,20 @@ func (s *Store) checkFormat(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, conn.Close()) }()
 	version, err := conn.All(ctx, duck.SQL("SELECT max(version) FROM tidemark_format"), integer)
 	if err != nil {
-		if tables, err := conn.All(ctx, duck.SQL("SELECT table_name FROM duckdb_tables() LIMIT 1"), text); err != nil || len(tables) > 0 {
-			return errors.Join(err, errors.New("it is a DuckDB database, but not a Tidemark warehouse: name another file with --db"))
+		if tables, err := conn.All(ctx, duck.SQL("SELECT table_name FROM duckdb_tables() LIMIT 1"), text); err != nil ||
+			len(tables) > 0 {
+			return errors.Join(err,
+				errors.New("it is a DuckDB database, but not a Tidemark warehouse: name another file with --db"))
 		}
 		_, err = conn.Exec(ctx, duck.SQL(layout, FormatVersion, jobsColumns()))
 		return err
 	}
 	if found := version[0][0]; found != value.Int(FormatVersion) {
-		return fmt.Errorf("its format is version %s, and this Tidemark reads version %d: use the newer Tidemark that wrote it", value.Text(found), FormatVersion)
+		return fmt.Errorf("its format is version %s, and this Tidemark reads version %d: "+
+			"use the newer Tidemark that wrote it", value.Text(found), FormatVersion)
 	}
-	last, err := conn.All(ctx, duck.SQL("SELECT greatest(0, (SELECT max(stamp) FROM objects), (SELECT max(stamp) FROM sizes))"), integer)
+	last, err := conn.All(ctx,
+		duck.SQL("SELECT greatest(0, (SELECT max(stamp) FROM objects), (SELECT max(stamp) FROM sizes))"), integer)
 	if err == nil {
 		s.lastStamp = int64(last[0][0].(value.Int))
 	}

@@ -92,7 +92,8 @@ func (s *Session) CreateTable(ctx context.Context, metadata catalog.Table) (crea
 		if t.temporary() {
 			create = "CREATE TEMP TABLE IF NOT EXISTS " + t.sizesTable() + " " + sizesColumns + "; CREATE TEMP TABLE"
 		}
-		if err := s.Exec(ctx, duck.SQL("%s %s (%s, part BIGINT, stamp BIGINT)", create, t.storage(), strings.Join(columns, ", "))); err != nil {
+		if err := s.Exec(ctx, duck.SQL("%s %s (%s, part BIGINT, stamp BIGINT)",
+			create, t.storage(), strings.Join(columns, ", "))); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -46,7 +46,9 @@ func TestParse(t *testing.T) {
 }
 
 func TestParseLoosely(t *testing.T) {
-	for text, want := range map[string]string{" - 1,2,,3.5 ": "-123.5", "12.5e-1-": "-1.25", "-1-": "error", "1.2,3": "error", "1 2": "error", ",": "error"} {
+	for text, want := range map[string]string{
+		" - 1,2,,3.5 ": "-123.5", "12.5e-1-": "-1.25", "-1-": "error", "1.2,3": "error", "1 2": "error", ",": "error",
+	} {
 		if got := outcome(ParseLoosely(text, schema.Numeric)); got != want {
 			t.Errorf("ParseLoosely(%q) = %s, want %s", text, got, want)
 		}
@@ -54,7 +56,9 @@ func TestParseLoosely(t *testing.T) {
 }
 
 func TestRound(t *testing.T) {
-	for mode, want := range map[Mode]string{HalfAway: "-130", HalfEven: "-120", TowardZero: "-120", Floor: "-130", Ceiling: "-120"} {
+	for mode, want := range map[Mode]string{
+		HalfAway: "-130", HalfEven: "-120", TowardZero: "-120", Floor: "-130", Ceiling: "-120",
+	} {
 		if got := Round(rat("-125"), -1, mode).RatString(); got != want {
 			t.Errorf("mode %d: got %s, want %s", mode, got, want)
 		}

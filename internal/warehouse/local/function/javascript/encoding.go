@@ -113,7 +113,9 @@ func (m *machine) decode(v goja.Value, t schema.Type) (value.Value, error) {
 	return nil, fmt.Errorf("Failed to coerce output value %.100q to type %s", v.String(), t)
 }
 
-func (m *machine) decodeEach(object *goja.Object, count int, property func(int) schema.Field) (_ []value.Value, err error) {
+func (m *machine) decodeEach(
+	object *goja.Object, count int, property func(int) schema.Field,
+) (_ []value.Value, err error) {
 	values := make([]value.Value, count)
 	for i := range values {
 		field := property(i)

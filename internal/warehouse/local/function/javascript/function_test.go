@@ -24,7 +24,9 @@ func callOnce(ctx context.Context, f *Function, arg value.Value) (value.Value, e
 func TestCall(t *testing.T) {
 	text, number := schema.String.Type(), schema.Int64.Type()
 	const deepObject = "for (var i = 0; i < 2e4; i++) x = {x}; return x"
-	pair := schema.StructOf(schema.Field{Name: "n", Type: number}, schema.Field{Name: "tags", Type: schema.ArrayOf(text)})
+	pair := schema.StructOf(schema.Field{Name: "n", Type: number}, schema.Field{
+		Name: "tags", Type: schema.ArrayOf(text),
+	})
 	for _, test := range []struct {
 		body   string
 		arg    value.Value
@@ -36,10 +38,19 @@ func TestCall(t *testing.T) {
 		{"return x * 2", value.Int(7), number, number, "14"},
 		{"return typeof x", value.Decimal{Rat: big.NewRat(1, 2)}, schema.Numeric.Type(), text, "string"},
 		{"return x", value.Bytes("\xff"), schema.Bytes.Type(), text, "/w=="},
-		{"x.setUTCDate(32); return x", value.Date(0), schema.Date.Type(), schema.Timestamp.Type(), "1970-02-01T00:00:00Z"},
+		{
+			"x.setUTCDate(32); return x", value.Date(0), schema.Date.Type(), schema.Timestamp.Type(),
+			"1970-02-01T00:00:00Z",
+		},
 		{"return new Date()", nil, text, schema.Date.Type(), "1970-01-03"},
-		{"return {b: x.a, a: [1.5]}", value.JSON(`{"a":1}`), schema.JSON.Type(), schema.JSON.Type(), `{"a":[1.5],"b":1}`},
-		{"return {tags: x.tags.concat(null)}", value.Struct{nil, value.Array{value.String("a")}}, pair, pair, "(NULL, [a, NULL])"},
+		{
+			"return {b: x.a, a: [1.5]}", value.JSON(`{"a":1}`), schema.JSON.Type(), schema.JSON.Type(),
+			`{"a":[1.5],"b":1}`,
+		},
+		{
+			"return {tags: x.tags.concat(null)}", value.Struct{nil, value.Array{value.String("a")}}, pair, pair,
+			"(NULL, [a, NULL])",
+		},
 		{"return 'abc'", nil, text, number, "Failed to coerce"},
 		{"throw new Error('no good')", nil, text, text, "Error: no good"},
 		{"return {toString() { throw 'late' }}", nil, text, text, "late"},
@@ -89,7 +100,8 @@ func TestEndlessCodeEndsWithItsContext(t *testing.T) {
 
 func TestThreadsDoNotShareAMachine(t *testing.T) {
 	number := schema.Float64.Type()
-	f, err := Compile(schema.Schema{{Name: "x", Type: number}}, number, "shared = x; for (var i = 0; i < 100; i++) {} return shared", time.Time{})
+	f, err := Compile(schema.Schema{{Name: "x", Type: number}}, number,
+		"shared = x; for (var i = 0; i < 100; i++) {} return shared", time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +144,8 @@ func TestLocalTimeIsUTC(t *testing.T) {
 		"new Date(Date.parse('2024-01-02T03:00:00+03:00')).toISOString()": midnight,
 		"new Date('never')":                                               "Invalid Date",
 	} {
-		f, err := Compile(schema.Schema{{Name: "x", Type: schema.Date.Type()}}, schema.String.Type(), "return String("+expression+")", time.Time{})
+		f, err := Compile(schema.Schema{{Name: "x", Type: schema.Date.Type()}}, schema.String.Type(), "return String("+
+			expression+")", time.Time{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -100,7 +100,9 @@ func (p *parser) value(depthLeft int) *Node {
 }
 
 func (p *parser) word(n *Node) {
-	for _, word := range []Node{{Kind: Null, Text: "null"}, {Kind: Boolean, Text: "true"}, {Kind: Boolean, Text: "false"}} {
+	for _, word := range []Node{
+		{Kind: Null, Text: "null"}, {Kind: Boolean, Text: "true"}, {Kind: Boolean, Text: "false"},
+	} {
 		if rest, ok := strings.CutPrefix(p.rest, word.Text); ok {
 			*n, p.rest = word, rest
 			return

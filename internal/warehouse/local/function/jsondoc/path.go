@@ -175,7 +175,9 @@ func (n *Node) seenThrough(mode Mode) []*Node {
 	if n.Kind != Array || mode == Strict {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(n.Items), func(item *Node) bool { return item.Kind == Array && mode != LaxRecursive })
+	return slices.DeleteFunc(slices.Clone(n.Items), func(item *Node) bool {
+		return item.Kind == Array && mode != LaxRecursive
+	})
 }
 
 // KeyPaths is JSON_KEYS.

@@ -60,7 +60,8 @@ func parseModel(format string) (model, error) {
 		return model{}, errors.New("Error in format string: Format string must contain at least one of 'X', '0' or '9'")
 	case m.signFirst && m.sign != "S":
 		return model{}, errors.New("Error in format string: There can be at most one of 'S', 'MI', or 'PR'")
-	case len(hex) > 16 || hex != "" && (m.blankZero || m.currency != ""), m.exponent != "" && strings.Contains(m.whole, ","):
+	case len(hex) > 16 || hex != "" && (m.blankZero || m.currency != ""), m.exponent != "" &&
+		strings.Contains(m.whole, ","):
 		return model{}, fmt.Errorf("Error in format string: the elements of %q cannot appear together", format)
 	}
 	return m, nil

@@ -56,7 +56,8 @@ func (p Pattern) Verbs() string {
 	var verbs []byte
 	for _, spec := range p {
 		if spec.Verb != 0 {
-			verbs = append(append(verbs, strings.Repeat("*", strings.Count(spec.Width+spec.Precision, "*"))...), spec.Verb)
+			verbs = append(append(verbs, strings.Repeat("*", strings.Count(spec.Width+spec.Precision, "*"))...),
+				spec.Verb)
 		}
 	}
 	return string(verbs)

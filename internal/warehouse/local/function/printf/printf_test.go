@@ -20,11 +20,17 @@ func TestFormat(t *testing.T) {
 		values values
 		want   string
 	}{
-		{"%'d|%+05d|%-4d|%.3d|%%", values{value.Int(-1234567), value.Int(12), value.Int(7), value.Int(5)}, "-1,234,567|+0012|7   |005|%"},
+		{
+			"%'d|%+05d|%-4d|%.3d|%%", values{value.Int(-1234567), value.Int(12), value.Int(7), value.Int(5)},
+			"-1,234,567|+0012|7   |005|%",
+		},
 		{"%'x %#X %#o", values{value.Int(12345678), value.Int(255), value.Int(8)}, "bc:614e 0XFF 010"},
 		{"%.1f %.1f %'.2f", values{value.Float(0.25), exact("0.25"), value.Float(1234.5)}, "0.2 0.3 1,234.50"},
 		{"%e %.2E", values{value.Float(392.65), exact("-999.6")}, "3.926500e+02 -1.00E+03"},
-		{"%g %g %#g %g", values{value.Float(1e6), exact("0.0001"), value.Float(1), exact("0")}, "1e+06 0.0001 1.00000 0"},
+		{
+			"%g %g %#g %g", values{value.Float(1e6), exact("0.0001"), value.Float(1), exact("0")},
+			"1e+06 0.0001 1.00000 0",
+		},
 		{"%05F", values{value.Float(math.Inf(-1))}, " -INF"},
 		{"%*.*s|", values{value.Int(-4), value.Int(2), value.String("ééé")}, "éé  |"},
 		{"%t", values{nil}, "NULL"},
@@ -35,7 +41,8 @@ func TestFormat(t *testing.T) {
 	} {
 		got := "error"
 		if pattern, err := Parse(test.format); err == nil {
-			if v, err := pattern.Format(test.values, func(i int, _ byte) string { return value.Text(test.values[i]) }); err == nil {
+			if v, err := pattern.Format(test.values,
+				func(i int, _ byte) string { return value.Text(test.values[i]) }); err == nil {
 				got = value.Text(v)
 			}
 		}
