@@ -104,8 +104,10 @@ type checker struct {
 
 func newChecker(options Options) *checker {
 	return &checker{
-		Options: options, catalog: analysis.NewCatalog(options.Lookup), views: prune.Views{}, watermarks: map[*sqltree.TableScan]bool{},
-		files: map[string]*diag.File{}, guarded: map[catalog.Name]string{}, nonNull: map[graph.Target]map[string]bool{},
+		Options: options, catalog: analysis.NewCatalog(options.Lookup), views: prune.Views{},
+		watermarks: map[*sqltree.TableScan]bool{},
+		files:      map[string]*diag.File{}, guarded: map[catalog.Name]string{},
+		nonNull:     map[graph.Target]map[string]bool{},
 		hiddenViews: map[catalog.Name]*catalog.Table{}, viewQueries: props.Views{}, tested: map[graph.Target]bool{},
 	}
 }
@@ -119,7 +121,8 @@ func Files(files []*diag.File, options Options) *Report {
 	c := newChecker(options)
 	for _, file := range files {
 		c.files[file.Path] = file
-		c.inspect(c.analyze(script{text: diag.Copied(file.Range(file.Line(1).Start, len(file.Text))), home: file.Range(0, 0)}, c.catalog))
+		c.inspect(c.analyze(script{text: diag.Copied(file.Range(file.Line(1).Start, len(file.Text))),
+			home: file.Range(0, 0)}, c.catalog))
 	}
 	return c.finish()
 }
@@ -163,7 +166,9 @@ func (c *checker) finish() *Report {
 func gather(sorted []*Finding) (kept []*Finding) {
 	others := map[*Finding]int{}
 	for _, f := range sorted {
-		if i := len(kept) - 1; i >= 0 && kept[i].Rule == f.Rule && compareRanges(kept[i].Range, f.Range) == 0 && kept[i].action != f.action {
+		i := len(kept) - 1
+		if i >= 0 && kept[i].Rule == f.Rule && compareRanges(kept[i].Range, f.Range) == 0 &&
+			kept[i].action != f.action {
 			others[kept[i]]++
 		} else {
 			kept = append(kept, f)

@@ -43,7 +43,10 @@ func options(t *testing.T, withSchemas bool) Options {
 			t.Fatal(err)
 		}
 		wildcard := catalog.Name{Project: "p", Dataset: "raw", Object: "log_*"}
-		tables.Put(wildcard, &catalog.Table{Name: wildcard, Kind: catalog.Wildcard, Schema: tables.Table(catalog.Name{Project: "p", Dataset: "raw", Object: "days"}).Schema})
+		tables.Put(wildcard, &catalog.Table{
+			Name: wildcard, Kind: catalog.Wildcard,
+			Schema: tables.Table(catalog.Name{Project: "p", Dataset: "raw", Object: "days"}).Schema,
+		})
 		o.Lookup = tables.Table
 	}
 	return o
@@ -78,7 +81,8 @@ func recheckOf(t *testing.T, files []txtar.File, o Options) Recheck {
 				if !ok {
 					text = string(f.Data)
 				}
-				report.Findings = append(report.Findings, Files([]*diag.File{diag.NewFile(f.Name, text)}, o).Findings...)
+				report.Findings = append(report.Findings,
+					Files([]*diag.File{diag.NewFile(f.Name, text)}, o).Findings...)
 			}
 		}
 		return report, err
@@ -114,7 +118,8 @@ func findingsOf(t *testing.T, rule *Rule, files []txtar.File, withSchemas bool) 
 		report, err := all(texts)
 		if err == nil {
 			report.Findings = slices.DeleteFunc(report.Findings, func(f *Finding) bool {
-				return f.Rule != rule.Name && f.Rule != compileError && (f.Rule != invalidSQL.Name || rule == &unclosedTransaction || rule == &unusedIgnore)
+				return f.Rule != rule.Name && f.Rule != compileError &&
+					(f.Rule != invalidSQL.Name || rule == &unclosedTransaction || rule == &unusedIgnore)
 			})
 		}
 		return report, err
@@ -124,7 +129,8 @@ func findingsOf(t *testing.T, rule *Rule, files []txtar.File, withSchemas bool) 
 		t.Fatal(err)
 	}
 	for _, f := range report.Findings {
-		if base := path.Base(f.Range.Path()); f.Rule != rule.Name || !strings.HasPrefix(base, "bad") && !strings.HasPrefix(base, "typed") && base != "tidemark.yaml" {
+		if base := path.Base(f.Range.Path()); f.Rule != rule.Name || !strings.HasPrefix(base, "bad") &&
+			!strings.HasPrefix(base, "typed") && base != "tidemark.yaml" {
 			t.Errorf("schemas %t: false alarm of %s: %v", withSchemas, f.Rule, f.Diagnostic)
 		}
 	}
@@ -164,7 +170,8 @@ func fixTwice(t *testing.T, report *Report, recheck Recheck) []Change {
 }
 
 func TestFixKeepsLineEnds(t *testing.T) {
-	clean := "config { type: \"incremental\" }\n-- é\nSELECT * FROM raw.days\n${when(incremental(), `WHERE day > (\n  SELECT MAX(day) FROM ${self()})`)}\n"
+	clean := "config { type: \"incremental\" }\n-- é\nSELECT * FROM raw.days\n${when(incremental(), `WHERE day > (\n" +
+		"  SELECT MAX(day) FROM ${self()})`)}\n"
 	fix := func(text string) string {
 		recheck := recheckOf(t, []txtar.File{{Name: "definitions/a.sqlx", Data: []byte(text)}}, options(t, true))
 		report, err := recheck(nil)

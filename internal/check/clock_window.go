@@ -32,13 +32,15 @@ func findClockWindows(p *pass) {
 		}
 		var limits []comparison
 		for _, where := range filters(p.sources(w)...) {
-			limits = append(limits, slices.DeleteFunc(comparisons(where, w.part), func(c comparison) bool { return !c.isLower() })...)
+			limits = append(limits,
+				slices.DeleteFunc(comparisons(where, w.part), func(c comparison) bool { return !c.isLower() })...)
 		}
 		if slices.ContainsFunc(limits, func(c comparison) bool { return p.mayRead(c.value, w.part.Target, w.part) }) {
 			continue
 		}
 		if i := slices.IndexFunc(limits, func(c comparison) bool { return p.followsClock(c, w.part) }); i >= 0 {
-			p.report(limits[i].at.Span(), "this window follows the clock, so an outage leaves a hole in %s", w.part.Target.Short()).
+			p.report(limits[i].at.Span(), "this window follows the clock, so an outage leaves a hole in %s",
+				w.part.Target.Short()).
 				Note("fix", "start from the latest value that the table holds.")
 		}
 	}
@@ -51,7 +53,8 @@ func (s *script) followsClock(c comparison, part *sqltree.Part) bool {
 	for _, n := range nodes {
 		inner, by, known := shifted(n)
 		unit := lastName(n.At(1).At(1))
-		if n.Is("FromClause") || known && by <= -retention || inner != nil && (unit == "year" || unit == "quarter" || unit == "month" && n.At(1).At(0).Text != "1") {
+		if n.Is("FromClause") || known && by <= -retention ||
+			inner != nil && (unit == "year" || unit == "quarter" || unit == "month" && n.At(1).At(0).Text != "1") {
 			return false
 		}
 		behind = behind || inner != nil && (!known || by < 0)

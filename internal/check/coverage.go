@@ -32,7 +32,9 @@ func (p point) in(zone string, sign int) point {
 }
 
 func parseTime(text string) (time.Time, bool) {
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02 15:04:05Z07"} {
+	for _, layout := range []string{
+		time.DateOnly, time.DateTime, "2006-01-02T15:04:05", time.RFC3339, "2006-01-02 15:04:05Z07",
+	} {
 		if t, err := time.Parse(layout, text); err == nil {
 			if strings.HasSuffix(text, "23:59:59") { // meant as the end of the day
 				t = t.Add(time.Second - time.Microsecond)
@@ -53,7 +55,8 @@ func (s *script) pointOf(e *sqltree.Syntax, part *sqltree.Part) point {
 		if t, ok := parseTime(e.Detail); ok {
 			return point{at: t}
 		}
-	case e.Is("DateOrTimeLiteral"), castsTo(e, "timestamp"), castsTo(e, "datetime"), castsTo(e, "date") && e.At(0).Is("StringLiteral"):
+	case e.Is("DateOrTimeLiteral"), castsTo(e, "timestamp"), castsTo(e, "datetime"), castsTo(e, "date") &&
+		e.At(0).Is("StringLiteral"):
 		return s.pointOf(e.At(0), part)
 	case function(e) == "timestamp" && e.At(1).Is("StringLiteral"):
 		return s.pointOf(e.At(0), part).in(e.At(1).Detail, -1)
@@ -142,7 +145,9 @@ func (s *script) windows(condition *sqltree.Syntax, part *sqltree.Part) map[stri
 	windows := map[string]coverage{}
 	for _, c := range comparisons(condition, part) {
 		if subject, ok := columnOf(c.subject); ok {
-			windows[subject.name] = coverage{limits: append(windows[subject.name].limits, s.limitOn(c, subject, part)), whole: true}
+			windows[subject.name] = coverage{
+				limits: append(windows[subject.name].limits, s.limitOn(c, subject, part)), whole: true,
+			}
 		}
 	}
 	return windows
@@ -164,13 +169,15 @@ func (s *script) written(w write, name string) coverage {
 				subject, through = column{}, stages[:i]
 			default:
 				// A test of another column for one value says nothing of this one's range.
-				understood[c.at] = c.operator == "=" && c.value.Is("StringLiteral", "IntLiteral", "BooleanLiteral") && s.pointOf(c.value, w.part).anchor != ""
+				understood[c.at] = c.operator == "=" && c.value.Is("StringLiteral", "IntLiteral", "BooleanLiteral") &&
+					s.pointOf(c.value, w.part).anchor != ""
 				continue
 			}
 			result.limits, understood[c.at] = append(result.limits, lift(s.limitOn(c, subject, w.part), through)), true
 		}
 		result.dated = result.dated || st.input.dated
-		result.whole = result.whole && st.selection.Child("Having", "Qualify") == nil && len(items(st.selection)) == 1 &&
+		result.whole = result.whole && st.selection.Child("Having", "Qualify") == nil &&
+			len(items(st.selection)) == 1 &&
 			!slices.ContainsFunc(conjuncts(where), func(n *sqltree.Syntax) bool { return !understood[n] })
 	}
 	return result

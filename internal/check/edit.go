@@ -74,7 +74,8 @@ func findKey(config diag.Range, key string) (found diag.Range) {
 			depth++
 		case text[i] == '}':
 			depth--
-		case depth < least && strings.HasPrefix(text[i:], key) && strings.HasPrefix(strings.TrimSpace(text[i+len(key):config.End]), ":"):
+		case depth < least && strings.HasPrefix(text[i:], key) &&
+			strings.HasPrefix(strings.TrimSpace(text[i+len(key):config.End]), ":"):
 			found, least = config.File.Range(i, i+len(key)), depth
 		}
 	}

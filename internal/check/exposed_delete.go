@@ -56,7 +56,8 @@ func (s *script) deletions() (found []deletion) {
 // refills lists the writes after a deletion that go to its table.
 func (s *script) refills(d deletion) []write {
 	return slices.DeleteFunc(s.writes(), func(w write) bool {
-		return w.part.Target != d.part.Target || slices.Contains(s.Parts, d.part) && w.part.SQL.Offset < d.part.SQL.Offset
+		return w.part.Target != d.part.Target || slices.Contains(s.Parts, d.part) &&
+			w.part.SQL.Offset < d.part.SQL.Offset
 	})
 }
 

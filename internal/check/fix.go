@@ -36,7 +36,8 @@ func Fix(report *Report, recheck Recheck) ([]Change, *Report, error) {
 	for range maxRounds {
 		tried, trial := map[string]*Finding{}, maps.Clone(texts)
 		for _, f := range report.Findings {
-			if path := f.Range.Path(); f.Fix != nil && f.Fix[0].Range.File == f.Range.File && tried[path] == nil && !failed[attemptOf(f)] {
+			if path := f.Range.Path(); f.Fix != nil && f.Fix[0].Range.File == f.Range.File && tried[path] == nil &&
+				!failed[attemptOf(f)] {
 				tried[path], trial[path] = f, apply(f.Fix)
 			}
 		}
@@ -50,7 +51,8 @@ func Fix(report *Report, recheck Recheck) ([]Change, *Report, error) {
 		was, is := tally(report), tally(next)
 		rejected := false
 		for path, f := range tried {
-			if is[tallied{path, ""}] > was[tallied{path, ""}] || is[tallied{path, f.Rule}] >= was[tallied{path, f.Rule}] {
+			if is[tallied{path, ""}] > was[tallied{path, ""}] ||
+				is[tallied{path, f.Rule}] >= was[tallied{path, f.Rule}] {
 				failed[attemptOf(f)], rejected = true, true
 			}
 		}
@@ -93,7 +95,9 @@ func apply(edits []Edit) string {
 	crlf := strings.HasPrefix(file.Text[file.Line(1).End:], "\r\n")
 	var b strings.Builder
 	done := 0
-	for _, e := range slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int { return a.Range.Start - b.Range.Start }) {
+	for _, e := range slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
+		return a.Range.Start - b.Range.Start
+	}) {
 		if crlf {
 			e.Text = strings.ReplaceAll(strings.ReplaceAll(e.Text, "\r\n", "\n"), "\n", "\r\n")
 		}

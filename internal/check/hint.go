@@ -43,16 +43,19 @@ func (c *checker) hint(action *graph.Action, full []*script) {
 	}
 	switch {
 	case entry.Window != nil:
-		add(UsesWindow, entry.At, "only Tidemark updates %s in part; if Google's Dataform still runs it, that rebuilds it in full", name.Short())
+		add(UsesWindow, entry.At, "only Tidemark updates %s in part; if Google's Dataform still runs it, "+
+			"that rebuilds it in full", name.Short())
 		for _, r := range c.tryWindow(s, *entry.Window) {
 			add(WindowRebuilds, cmp.Or(r.At, entry.At), "%s rebuilds %s: %s", r.On, name.Short(), r.Reason)
 		}
 	case !s.suitsWindow():
 	case action.Kind == graph.KindIncremental:
 		add(CouldUseWindow, keyOf(action, "type"),
-			"the full query of %s suits strategy: window, which needs no incremental logic and also repairs late rows", name.Short())
+			"the full query of %s suits strategy: window, which needs no incremental logic and also repairs late rows",
+			name.Short())
 	default:
-		add(CouldUseWindow, keyOf(action, "type"), "%s is rebuilt on every run; with strategy: window, only the partitions that change would be", name.Short())
+		add(CouldUseWindow, keyOf(action, "type"),
+			"%s is rebuilt on every run; with strategy: window, only the partitions that change would be", name.Short())
 	}
 }
 
@@ -69,8 +72,11 @@ func (s *script) suitsWindow() (mapped bool) {
 		}
 	}
 	column := create.Query.Columns[create.Schema.Index(create.Partitioning.Column)]
-	for _, input := range mapping.Derive(create.Query.Scan, column, mapping.Env{Zone: time.UTC, Views: s.checker.views}) {
-		if table := input.Scan.Table; input.Map == nil && (table.Partitioning != nil || table.Kind == catalog.Wildcard) {
+	for _, input := range mapping.Derive(create.Query.Scan, column, mapping.Env{
+		Zone: time.UTC, Views: s.checker.views,
+	}) {
+		table := input.Scan.Table
+		if input.Map == nil && (table.Partitioning != nil || table.Kind == catalog.Wildcard) {
 			return false
 		}
 		mapped = mapped || input.Map != nil

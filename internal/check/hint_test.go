@@ -19,19 +19,31 @@ func TestHints(t *testing.T) {
 		kind          HintKind // of the last hint
 		says          string
 	}{
-		"a query that suits":      {daily, "", CouldUseWindow, "is rebuilt on every run"},
-		"a running total":         {total, "", "", ""},
-		"the clock":               {audited, "", "", ""},
-		"in use":                  {daily, "strategy: window", UsesWindow, "only Tidemark"},
-		"in use, with a total":    {total, "strategy: window", WindowRebuilds, "any change of raw.days rebuilds mart.t"},
-		"a declared mapping":      {total, "strategy: window, sources: {days: {column: day}}", UsesWindow, ""},
-		"in use, with the clock":  {audited, "strategy: window", WindowRebuilds, "every run rebuilds mart.t"},
-		"an audit column":         {audited, "strategy: window, auditColumns: loaded", UsesWindow, ""},
-		"an operation that hides": {daily + " post_operations { EXECUTE IMMEDIATE 'SELECT 1' }", "strategy: window", WindowRebuilds, "cannot be seen"},
+		"a query that suits": {daily, "", CouldUseWindow, "is rebuilt on every run"},
+		"a running total":    {total, "", "", ""},
+		"the clock":          {audited, "", "", ""},
+		"in use":             {daily, "strategy: window", UsesWindow, "only Tidemark"},
+		"in use, with a total": {
+			total, "strategy: window", WindowRebuilds, "any change of raw.days rebuilds mart.t",
+		},
+		"a declared mapping":     {total, "strategy: window, sources: {days: {column: day}}", UsesWindow, ""},
+		"in use, with the clock": {audited, "strategy: window", WindowRebuilds, "every run rebuilds mart.t"},
+		"an audit column":        {audited, "strategy: window, auditColumns: loaded", UsesWindow, ""},
+		"an operation that hides": {
+			daily + " post_operations { EXECUTE IMMEDIATE 'SELECT 1' }", "strategy: window", WindowRebuilds,
+			"cannot be seen",
+		},
 	} {
-		files := []txtar.File{{Name: "definitions/t.sqlx", Data: []byte(`config { type: "table", bigquery: { partitionBy: "day" } } ` + c.sql)}}
+		files := []txtar.File{
+			{
+				Name: "definitions/t.sqlx",
+				Data: []byte(`config { type: "table", bigquery: { partitionBy: "day" } } ` + c.sql),
+			},
+		}
 		if c.settings != "" {
-			files = append(files, txtar.File{Name: "tidemark.yaml", Data: fmt.Appendf(nil, "tables: {t: {%s}}", c.settings)})
+			files = append(files, txtar.File{
+				Name: "tidemark.yaml", Data: fmt.Appendf(nil, "tables: {t: {%s}}", c.settings),
+			})
 		}
 		report, err := recheckOf(t, files, options(t, true))(nil)
 		if err != nil || report.Errors() > 0 {

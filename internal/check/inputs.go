@@ -12,7 +12,9 @@ import (
 
 // Inputs describes the tables that some actions of a graph read and do not build, with ref or without. A view is given
 // as a table of its rows. It also returns those that are referred to, and that the options' Lookup does not know.
-func Inputs(ctx context.Context, g *graph.Graph, actions []*graph.Action, options Options) ([]*catalog.Table, []catalog.Name, error) {
+func Inputs(
+	ctx context.Context, g *graph.Graph, actions []*graph.Action, options Options,
+) ([]*catalog.Table, []catalog.Name, error) {
 	nameOf := func(t graph.Target) catalog.Name { return plan.Name(t).OrIn(options.Project) }
 	built, found := map[catalog.Name]bool{}, map[catalog.Name]*catalog.Table{}
 	for _, a := range actions {
@@ -45,5 +47,6 @@ func Inputs(ctx context.Context, g *graph.Graph, actions []*graph.Action, option
 		}
 	}
 	_, err := Project(ctx, graph.New(actions), options)
-	return slices.SortedFunc(maps.Values(found), func(a, b *catalog.Table) int { return a.Name.Compare(b.Name) }), missing, err
+	return slices.SortedFunc(maps.Values(found), func(a, b *catalog.Table) int { return a.Name.Compare(b.Name) }),
+		missing, err
 }

@@ -22,9 +22,12 @@ depend on which partitions. A run would stop at that table, with the same messag
 Only tables whose scripts could be typed are checked.`,
 }
 
-// tryWindow analyzes a table as a run would. It reports settings that do not fit, and returns what would rebuild the table.
+// tryWindow analyzes a table as a run would.
+// It reports settings that do not fit, and returns what would rebuild the table.
 func (c *checker) tryWindow(s *script, given settings.Window) []impact.Rebuild {
-	if slices.ContainsFunc(s.Parts[:slices.Index(s.Parts, s.main())+1], func(p *sqltree.Part) bool { return p.Fault != nil }) {
+	if slices.ContainsFunc(s.Parts[:slices.Index(s.Parts, s.main())+1], func(p *sqltree.Part) bool {
+		return p.Fault != nil
+	}) {
 		return nil
 	}
 	env := c.env(c.catalog.Branch())

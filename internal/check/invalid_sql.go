@@ -47,13 +47,15 @@ func findInvalidSQL(p *pass) {
 // blame places a fault. A syntax error in the planner's text means that the user's text before it ends too soon.
 func (s *script) blame(fault *sqltree.Fault) diag.Range {
 	at := s.token(fault.Offset)
-	if code := sqltext.Code(s.text.String()[:at.Start]); fault == s.unparsed && len(code) > 0 && s.text.Locate(at.Start, at.End).IsZero() {
+	code := sqltext.Code(s.text.String()[:at.Start])
+	if fault == s.unparsed && len(code) > 0 && s.text.Locate(at.Start, at.End).IsZero() {
 		at = s.token(code[len(code)-1].Offset)
 	}
 	return s.locate(at)
 }
 
-// explainRun says so if a fault shows only on an incremental run. One that the full build shares is listed as the full build's.
+// explainRun says so if a fault shows only on an incremental run.
+// One that the full build shares is listed as the full build's.
 func (p *pass) explainRun(f *Finding) {
 	if p.incremental {
 		f.Note("note", "this is in the text of an incremental run.")

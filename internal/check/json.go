@@ -66,10 +66,14 @@ func (r *Report) WriteJSON(w io.Writer) error {
 			return jsonFinding{f.Rule, f.Severity.String(), placeOf(f.Range), f.Message, noteTexts(f), f.Fix != nil}
 		}),
 		mapped(r.Reads, func(r Read) jsonRead {
-			return jsonRead{placeOf(r.Range), r.Table.String(), r.Verdict, r.Evidence, r.Reason, r.Values, r.Incremental}
+			return jsonRead{
+				placeOf(r.Range), r.Table.String(), r.Verdict, r.Evidence, r.Reason, r.Values, r.Incremental,
+			}
 		}),
 		mapped(r.Unchecked, func(u Unchecked) jsonUnchecked { return jsonUnchecked{placeOf(u.Range), u.Reason} }),
-		mapped(r.Hints, func(h Hint) jsonHint { return jsonHint{h.Kind, placeOf(h.Range), h.Table.String(), h.Message} }),
+		mapped(r.Hints, func(h Hint) jsonHint {
+			return jsonHint{h.Kind, placeOf(h.Range), h.Table.String(), h.Message}
+		}),
 		r.Suppressed,
 	})
 }

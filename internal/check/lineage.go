@@ -25,7 +25,8 @@ type column struct {
 func columnOf(e *sqltree.Syntax) (c column, ok bool) {
 	switch inner, by, known := shifted(e); {
 	case e.Is("PathExpression"):
-		return column{qualifier: strings.ToLower(strings.Join(e.Path[:len(e.Path)-1], ".")), name: lastName(e)}, !isClock(e)
+		return column{qualifier: strings.ToLower(strings.Join(e.Path[:len(e.Path)-1], ".")), name: lastName(e)},
+			!isClock(e)
 	case known:
 		c, ok = columnOf(inner)
 		c.shift += by
@@ -54,7 +55,8 @@ func (s stage) reads(c column) bool {
 	}
 	either := c.qualifier + s.input.qualifier
 	return c.qualifier == s.input.qualifier ||
-		(c.qualifier == "" || s.input.qualifier == "") && slices.ContainsFunc(items(s.selection), func(item *sqltree.Syntax) bool { return aliasOf(item) == either })
+		(c.qualifier == "" || s.input.qualifier == "") &&
+			slices.ContainsFunc(items(s.selection), func(item *sqltree.Syntax) bool { return aliasOf(item) == either })
 }
 
 // lineage follows a column of a query down through subqueries, CTEs and temporary tables. It is
@@ -86,7 +88,9 @@ func body(n *sqltree.Syntax, known queries) *sqltree.Syntax {
 			delete(known, key)
 		case n.Is("TableSubquery"):
 			n = n.Child("Query")
-		case n.Is("Query") && !slices.ContainsFunc(n.Children, func(c *sqltree.Syntax) bool { return strings.HasPrefix(c.Kind, "Pipe") }):
+		case n.Is("Query") && !slices.ContainsFunc(n.Children, func(c *sqltree.Syntax) bool {
+			return strings.HasPrefix(c.Kind, "Pipe")
+		}):
 			for _, entry := range n.Child("WithClause").List() {
 				if cte := entry.Child("AliasedQuery"); cte != nil {
 					entry = cte

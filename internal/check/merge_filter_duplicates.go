@@ -46,7 +46,8 @@ func findHiddenMatches(p *pass) {
 		}
 		for _, c := range comparisons(on, w.part) {
 			subject, ok := columnOf(c.subject)
-			if ok && subject.qualifier == target && c.isLower() && (c.operator != "=" || p.partitionsBy(w.part, subject.name)) {
+			if ok && subject.qualifier == target && c.isLower() &&
+				(c.operator != "=" || p.partitionsBy(w.part, subject.name)) {
 				p.checkMergeBound(w, c, subject, keys[subject.name])
 			}
 		}
@@ -84,7 +85,8 @@ func (p *pass) checkMergeBound(w write, c comparison, subject column, sourceColu
 	}
 	bound, rows := coverage{limits: []limit{p.limitOn(c, subject, w.part)}}, p.written(w, sourceColumn)
 	if _, ok := rows.exceeds(bound, true, p.grains(w.part, subject.name, rows)); ok {
-		p.reportAt(at, "the new rows start before this bound, and those are inserted into %s again", w.part.Target.Short()).
+		p.reportAt(at, "the new rows start before this bound, and those are inserted into %s again",
+			w.part.Target.Short()).
 			Note("fix", "give the query and the bound the same lower limit on %s.", subject.name)
 	}
 }

@@ -38,7 +38,8 @@ func findMisreadComments(p *pass) {
 		}
 		for t := range sqltext.Tokens(piece.String()) {
 			if at := lastLine + dashes; t.Kind == sqltext.String && t.Offset < at && at < t.End() {
-				p.reportAt(piece.Locate(at, at+2), "Google's Dataform takes these dashes for a comment, and changes the string").
+				p.reportAt(piece.Locate(at, at+2),
+					"Google's Dataform takes these dashes for a comment, and changes the string").
 					Note("fix", "move the string off the statement's last line.")
 			}
 		}

@@ -49,8 +49,10 @@ func findNullKeys(p *pass) {
 // firstNull finds what makes a column NULL, unless a condition on the way may remove those rows.
 func firstNull(stages []stage) (at *sqltree.Syntax, why string) {
 	for _, s := range stages {
-		for _, n := range slices.Concat(conjuncts(s.selection.Child("WhereClause")), s.selection.Child("Having").List()) {
-			if s.input.name != "" && mentions(n, s.input.name) || s.expr != nil && strings.Contains(spelling(n), spelling(s.expr)) {
+		for _, n := range slices.Concat(conjuncts(s.selection.Child("WhereClause")),
+			s.selection.Child("Having").List()) {
+			if s.input.name != "" && mentions(n, s.input.name) ||
+				s.expr != nil && strings.Contains(spelling(n), spelling(s.expr)) {
 				return nil, ""
 			}
 		}

@@ -35,7 +35,8 @@ func findNullWatermarks(p *pass) {
 				if !ok || !c.isLower() {
 					continue
 				}
-				f := p.report(m.call.Span(), "this watermark is NULL while %s is empty, so no rows will arrive", w.part.Target.Short())
+				f := p.report(m.call.Span(), "this watermark is NULL while %s is empty, so no rows will arrive",
+					w.part.Target.Short())
 				f.Note("fix", "give it a starting value with COALESCE.")
 				if _, item := scalar(c.value); c.operator != "=" {
 					f.Fix = p.guard(m, w, item == m.call)

@@ -24,7 +24,8 @@ func findPartitionFilters(p *pass) {
 	}
 	at := keyOf(p.action, "updatePartitionFilter", "incrementalPredicates")
 	if len(config.UniqueKey) == 0 && config.Strategy != graph.StrategyInsertOverwrite {
-		p.reportAt(at, "this filter has no effect without a uniqueKey").Note("fix", "remove it, or add the uniqueKey that was meant.")
+		p.reportAt(at, "this filter has no effect without a uniqueKey").
+			Note("fix", "remove it, or add the uniqueKey that was meant.")
 	} else if main := p.main(); main != nil && merges(config) && mergeCondition(p.syntax(main)).Is("OrExpr") {
 		p.reportAt(at, "the OR in this filter escapes the key condition, so rows match whatever their keys").
 			Note("fix", "use incrementalPredicates, which are put in parentheses.")

@@ -135,9 +135,11 @@ func (p *pass) checkOrder(w write, list *sqltree.Syntax, given []string, at sqlt
 		wanted = mapped(table.Schema.Names(), strings.ToLower)
 	}
 	for i, name := range given[:min(len(given), len(wanted))] {
-		if j := slices.Index(wanted, name); j >= 0 && j != i && j < len(given) && given[j] != name && slices.Contains(given, wanted[i]) {
+		j := slices.Index(wanted, name)
+		if j >= 0 && j != i && j < len(given) && given[j] != name && slices.Contains(given, wanted[i]) {
 			p.report(at, "the value named %s goes into the column %s of %s", name, wanted[i], w.part.Target.Short()).
-				Note("why", "values go to columns by position, not by name.").Note("fix", "put both lists in one order.")
+				Note("why", "values go to columns by position, not by name.").
+				Note("fix", "put both lists in one order.")
 			return true
 		}
 	}

@@ -128,7 +128,9 @@ func (c *checker) settle(name catalog.Name, built []*script) {
 	c.catalog.Put(name, &table)
 	c.hiddenViews[name], c.viewQueries[&table] = view, create.Query
 	switch {
-	case view.Kind == catalog.MaterializedView, !slices.ContainsFunc(built[0].reads, func(r read) bool { return r.part == main }):
+	case view.Kind == catalog.MaterializedView, !slices.ContainsFunc(built[0].reads, func(r read) bool {
+		return r.part == main
+	}):
 	case len(c.views.Reads(create)) > maxReadsOfView:
 		c.catalog.Put(name, nil)
 		delete(c.hiddenViews, name)
@@ -169,10 +171,13 @@ func (c *checker) scripts(action *graph.Action, existing *catalog.Table, tables 
 // standIn has enough columns for the planner to write the DML of a table whose schema is not known.
 func standIn(action *graph.Action, name catalog.Name) *catalog.Table {
 	column := "tidemark_unknown"
-	if code := sqltext.Code(action.Table.Incremental.UpdatePartitionFilter); len(code) > 0 && !code[min(1, len(code)-1)].Is("(") {
+	code := sqltext.Code(action.Table.Incremental.UpdatePartitionFilter)
+	if len(code) > 0 && !code[min(1, len(code)-1)].Is("(") {
 		column = strings.Trim(code[0].Text, "`")
 	}
-	return &catalog.Table{Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: column, Type: schema.String.Type()}}}
+	return &catalog.Table{
+		Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: column, Type: schema.String.Type()}},
+	}
 }
 
 // keyOf points at a key in the config of an action, or else at the action.
@@ -190,7 +195,8 @@ func keyOf(action *graph.Action, keys ...string) diag.Range {
 // main returns the statement that the planner wrote to fill the action's table, or nil.
 func (s *script) main() *sqltree.Part {
 	for _, part := range s.Parts {
-		if _, ok := part.Step.(*sqltree.SQL); ok && s.action != nil && s.generated(part) && part.Target == s.checker.nameOf(s.action) {
+		_, ok := part.Step.(*sqltree.SQL)
+		if ok && s.action != nil && s.generated(part) && part.Target == s.checker.nameOf(s.action) {
 			return part
 		}
 	}

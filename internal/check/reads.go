@@ -48,7 +48,9 @@ func (s *script) readsOf(part *sqltree.Part) (reads []read) {
 		return nil
 	}
 	s.checker.noteWatermarks(part.Tree)
-	env := prune.Env{Zone: time.UTC, Evaluate: func(e sqltree.Expr) (value.Value, bool) { return evaluate(e, part, s.checker.Now) }}
+	env := prune.Env{Zone: time.UTC, Evaluate: func(e sqltree.Expr) (value.Value, bool) {
+		return evaluate(e, part, s.checker.Now)
+	}}
 	for _, r := range s.checker.views.Reads(part.Tree) {
 		table := r.Scan.Table
 		if table.Partitioning == nil && table.Kind != catalog.Wildcard {
@@ -91,9 +93,13 @@ func (s *script) recordReads() {
 			if err != nil || !isPermanent(name) || strings.HasPrefix(name.Object, "INFORMATION_SCHEMA.") {
 				continue
 			}
-			r := Read{Range: s.locate(path.Span()), Table: name, Verdict: prune.Unknown, Evidence: prune.Assumed, Reason: "its schema is not known"}
+			r := Read{
+				Range: s.locate(path.Span()), Table: name, Verdict: prune.Unknown, Evidence: prune.Assumed,
+				Reason: "its schema is not known",
+			}
 			if table := s.tables.Table(name); table != nil {
-				if table.Partitioning == nil && table.Kind != catalog.Wildcard && !table.Kind.IsView() && s.checker.views[table] == nil {
+				if table.Partitioning == nil && table.Kind != catalog.Wildcard && !table.Kind.IsView() &&
+					s.checker.views[table] == nil {
 					continue
 				}
 				r.Reason = "the statement could not be typed: " + part.Fault.Message
@@ -106,7 +112,8 @@ func (s *script) recordReads() {
 // tablePaths lists the names of the tables that a statement reads, going by its syntax.
 func tablePaths(statement *sqltree.Syntax) []*sqltree.Syntax {
 	var paths []*sqltree.Syntax
-	if target := statement.Child("PathExpression"); target != nil && statement.Is("MergeStatement", "UpdateStatement", "DeleteStatement") {
+	target := statement.Child("PathExpression")
+	if target != nil && statement.Is("MergeStatement", "UpdateStatement", "DeleteStatement") {
 		paths = append(paths, target)
 	}
 	local := map[string]*sqltree.Syntax{} // CTEs, and the aliases from which a path to an array may start

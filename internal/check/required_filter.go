@@ -27,7 +27,8 @@ A generated assertion cannot be given a filter: write it as an assertion of its 
 func findRequiredFilters(p *pass) {
 	for _, r := range p.reads {
 		create, ok := r.part.Tree.(*sqltree.CreateTable)
-		if t := r.scan.Table; t.RequirePartitionFilter && t.Partitioning != nil && !r.Filtered && (!ok || create.Kind != catalog.View) {
+		t := r.scan.Table
+		if t.RequirePartitionFilter && t.Partitioning != nil && !r.Filtered && (!ok || create.Kind != catalog.View) {
 			p.refuseRead(r.part, r.place, t.Name, t.Partitioning.Column).Note("why", "%s.", r.Reason)
 		}
 	}
@@ -48,8 +49,10 @@ func findRequiredFilters(p *pass) {
 // mayTest reports whether a statement names a column in a condition, or renames it so that a condition could.
 func mayTest(statement *sqltree.Syntax, column string) bool {
 	for n := range statement.All() {
-		if n.Is("WhereClause", "OnClause", "Having", "SelectColumn", "MergeStatement", "UpdateStatement", "DeleteStatement") &&
-			(!n.Is("SelectColumn") || n.Child("Alias") != nil && !strings.HasPrefix(function(n.At(0)), "max")) && mentions(n, column) {
+		if n.Is("WhereClause", "OnClause", "Having", "SelectColumn", "MergeStatement", "UpdateStatement",
+			"DeleteStatement") &&
+			(!n.Is("SelectColumn") || n.Child("Alias") != nil && !strings.HasPrefix(function(n.At(0)), "max")) &&
+			mentions(n, column) {
 			return true
 		}
 	}

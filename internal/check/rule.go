@@ -49,7 +49,8 @@ func Find(name string) (*Rule, error) {
 func Manual() string {
 	var b strings.Builder
 	b.WriteString("<!-- Generated from internal/check by `go test ./internal/check -update`. -->\n\n# Rules\n\n" +
-		"What [`tidemark check`](check.md) looks for. `tidemark check --explain RULE` prints a section of this page.\n\n" +
+		"What [`tidemark check`](check.md) looks for. `tidemark check --explain RULE` prints a section of " +
+		"this page.\n\n" +
 		"| Rule | Severity | Finds | `--fix` |\n|---|---|---|---|\n")
 	for _, r := range Rules() {
 		fixes := ""

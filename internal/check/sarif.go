@@ -57,9 +57,15 @@ type (
 func (r *Report) WriteSARIF(w io.Writer, folder string) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints"}
 	run.Tool.Driver.Name = "tidemark"
-	run.Tool.Driver.Rules = mapped(Rules(), func(r *Rule) sarifRule { return sarifRule{r.Name, sarifText{r.Summary}, sarifText{r.Explain}} })
+	run.Tool.Driver.Rules = mapped(Rules(), func(r *Rule) sarifRule {
+		return sarifRule{r.Name, sarifText{r.Summary}, sarifText{r.Explain}}
+	})
 	run.Results = mapped(r.Findings, func(f *Finding) sarifResult {
-		result := sarifResult{Rule: f.Rule, Level: f.Severity.String(), Message: sarifText{strings.Join(append([]string{f.Message}, noteTexts(f)...), "\n")}}
+		result := sarifResult{
+			Rule: f.Rule, Level: f.Severity.String(), Message: sarifText{
+				strings.Join(append([]string{f.Message}, noteTexts(f)...), "\n"),
+			},
+		}
 		if !f.Range.IsZero() {
 			var at sarifLocation
 			start, end := f.Range.Position(), f.Range.File.Position(f.Range.End)

@@ -55,7 +55,9 @@ func (s *script) count(fault *sqltree.Fault, start int) {
 	report := &s.checker.report
 	report.Statements++
 	if fault != nil && !fault.Certain {
-		report.Unchecked = append(report.Unchecked, Unchecked{s.locate(s.token(max(fault.Offset, start))), fault.Message})
+		report.Unchecked = append(report.Unchecked, Unchecked{
+			s.locate(s.token(max(fault.Offset, start))), fault.Message,
+		})
 	}
 }
 

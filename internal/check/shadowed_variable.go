@@ -33,7 +33,8 @@ func findShadowedVariables(p *pass) {
 			}
 			if name := hiddenIn(n, part, isColumn); name != nil {
 				p.report(name.Span(), "%s is the column here, not the variable", name.Text).
-					Also(p.locate(variable(name, part).Declared.Span()), "the variable is declared here").Note("fix", "rename the variable.")
+					Also(p.locate(variable(name, part).Declared.Span()), "the variable is declared here").
+					Note("fix", "rename the variable.")
 			}
 		}
 	}
@@ -62,7 +63,8 @@ func hiddenIn(comparison *sqltree.Syntax, part *sqltree.Part, isColumn map[sqltr
 			}
 			for j, other := range comparison.Children {
 				if j != i && (i == 0 || j == 0) && slices.ContainsFunc(paths(other), func(n *sqltree.Syntax) bool {
-					return isColumn[n.Span()] || lastName(n) == lastName(name) && (len(n.Path) > 1 || other == n && operand == name)
+					return isColumn[n.Span()] || lastName(n) == lastName(name) &&
+						(len(n.Path) > 1 || other == n && operand == name)
 				}) {
 					return name
 				}

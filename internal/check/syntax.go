@@ -60,7 +60,8 @@ func columns(e *sqltree.Syntax, part *sqltree.Part) []*sqltree.Syntax {
 	for i, child := range e.List() {
 		name := function(e)
 		datePart := i == 0 && e.Is("ExtractExpression") ||
-			i == 1 && (strings.HasSuffix(name, "_trunc") || name == "last_day") || i == 2 && strings.HasSuffix(name, "_diff")
+			i == 1 && (strings.HasSuffix(name, "_trunc") || name == "last_day") ||
+			i == 2 && strings.HasSuffix(name, "_diff")
 		if !datePart {
 			found = append(found, columns(child, part)...)
 		}
@@ -176,5 +177,6 @@ func spelling(n *sqltree.Syntax) string {
 
 // castsTo reports whether e converts one value to a type, by a cast or by the function of that name.
 func castsTo(e *sqltree.Syntax, kind string) bool {
-	return function(e) == kind && len(e.Children) == 1 || e.Is("CastExpression") && len(e.Children) == 2 && strings.EqualFold(e.At(1).Text, kind)
+	return function(e) == kind && len(e.Children) == 1 || e.Is("CastExpression") && len(e.Children) == 2 &&
+		strings.EqualFold(e.At(1).Text, kind)
 }

@@ -14,14 +14,17 @@ func (r *Report) WriteFindings(w io.Writer, printer diag.Printer) error {
 	for _, f := range r.Findings {
 		d := *f.Diagnostic
 		if f.Fix != nil {
-			d.Notes = append(slices.Clip(d.Notes), diag.Note{Kind: "note", Text: "`tidemark check --fix` makes this edit."})
+			d.Notes = append(slices.Clip(d.Notes), diag.Note{
+				Kind: "note", Text: "`tidemark check --fix` makes this edit.",
+			})
 		}
 		if err := printer.Print(w, &d); err != nil {
 			return err
 		}
 	}
 	for _, h := range r.Hints {
-		if _, err := fmt.Fprintf(w, "hint: %s: %s\n", diag.Printable(h.Range.String()), diag.Printable(h.Message)); err != nil {
+		if _, err := fmt.Fprintf(w, "hint: %s: %s\n",
+			diag.Printable(h.Range.String()), diag.Printable(h.Message)); err != nil {
 			return err
 		}
 	}
@@ -39,7 +42,8 @@ func (r *Report) WriteReads(w io.Writer) error {
 		if read.Incremental {
 			detail += ", on an incremental run"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", diag.Printable(read.Range.String()), diag.Printable(read.Table.Short()), read.Verdict, diag.Printable(detail))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", diag.Printable(read.Range.String()), diag.Printable(read.Table.Short()),
+			read.Verdict, diag.Printable(detail))
 	}
 	if err := table.Flush(); err != nil {
 		return err

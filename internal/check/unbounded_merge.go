@@ -40,7 +40,8 @@ func findUnboundedMerges(p *pass) {
 			p.reportMerge(r.part, r.scan.Table.Partitioning.Column, reason, p.boundMerge(r))
 		}
 	}
-	if main, config := p.main(), p.config(); config != nil && main != nil && main.Tree == nil && merges(config) && !hasFilter(config) {
+	main, config := p.main(), p.config()
+	if config != nil && main != nil && main.Tree == nil && merges(config) && !hasFilter(config) {
 		if column := partitionColumn(p.action.Table.PartitionBy); column != "" {
 			p.reportMerge(main, column, "no filter on the partition column reaches the table (documented)", nil)
 		}
@@ -56,7 +57,9 @@ func hasFilter(config *graph.Incremental) bool {
 }
 
 func hasKey(config *graph.Incremental, column string) bool {
-	return slices.ContainsFunc(config.UniqueKey, func(key string) bool { return strings.EqualFold(strings.Trim(key, "` "), column) })
+	return slices.ContainsFunc(config.UniqueKey, func(key string) bool {
+		return strings.EqualFold(strings.Trim(key, "` "), column)
+	})
 }
 
 func (p *pass) reportMerge(part *sqltree.Part, column, reason string, fix []Edit) {
@@ -65,7 +68,8 @@ func (p *pass) reportMerge(part *sqltree.Part, column, reason string, fix []Edit
 	f.Note("why", "%s.", reason)
 	config := p.config()
 	if config == nil || !p.generated(part) {
-		f.Note("fix", "bound the target's %s in ON, by a constant or a variable, and in each WHEN NOT MATCHED BY SOURCE.", column)
+		f.Note("fix",
+			"bound the target's %s in ON, by a constant or a variable, and in each WHEN NOT MATCHED BY SOURCE.", column)
 		return
 	}
 	f.Range = keyOf(p.action, "updatePartitionFilter", "incrementalPredicates", "uniqueKey", "partitionBy")

@@ -51,10 +51,12 @@ func findUnboundedReads(p *pass) {
 		f.Note("why", "%s (%s).", r.Reason, r.Evidence)
 		f.Fix = p.hoist(r)
 		if filter == nil {
-			f.Note("fix", "compare %s with a constant or a variable, in the SELECT that reads the table.", boundedBy(r.scan.Table))
+			f.Note("fix", "compare %s with a constant or a variable, in the SELECT that reads the table.",
+				boundedBy(r.scan.Table))
 			continue
 		}
-		f.Range, f.Message = p.locate(r.At), fmt.Sprintf("this filter reads every %s of %s", what, r.scan.Table.Name.Short())
+		f.Range = p.locate(r.At)
+		f.Message = fmt.Sprintf("this filter reads every %s of %s", what, r.scan.Table.Name.Short())
 		if filter.Has("Query") {
 			f.Note("fix", "declare a variable for the subquery, and compare with that.")
 		} else {
@@ -80,7 +82,9 @@ func (s *script) failedFilter(r read) *sqltree.Syntax {
 	if filter.Is("InExpression") && filter.Detail == "" && filter.Has("Query") {
 		return filter
 	}
-	if slices.ContainsFunc(comparisons(filter, r.part), func(c comparison) bool { return !mentions(c.subject, "dayofweek") }) {
+	if slices.ContainsFunc(comparisons(filter, r.part), func(c comparison) bool {
+		return !mentions(c.subject, "dayofweek")
+	}) {
 		return filter
 	}
 	return nil
@@ -100,7 +104,9 @@ func (c *checker) noteWatermarks(tree sqltree.Node) {
 	for n := range sqltree.All(tree) {
 		aggregate, ok := n.(*sqltree.Aggregate)
 		if !ok || len(aggregate.Keys) > 0 ||
-			slices.ContainsFunc(aggregate.Calls, func(call *sqltree.AggregateCall) bool { return call.Name != "max" && call.Name != "min" }) {
+			slices.ContainsFunc(aggregate.Calls, func(call *sqltree.AggregateCall) bool {
+				return call.Name != "max" && call.Name != "min"
+			}) {
 			continue
 		}
 		input := aggregate.Input

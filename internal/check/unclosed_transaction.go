@@ -39,14 +39,16 @@ func findUnclosedTransactions(p *pass) {
 			}
 		case *sqltree.Transaction:
 			if s.Action == sqltree.Begin && before.begun != nil {
-				p.report(s.Span(), "a transaction is open already, and they cannot nest").Also(p.locate(before.begun.Span()), "it begins here")
+				p.report(s.Span(), "a transaction is open already, and they cannot nest").
+					Also(p.locate(before.begun.Span()), "it begins here")
 			} else if s.Action != sqltree.Begin && reached && before.closed() {
 				p.report(s.Span(), "there is no transaction to end").
 					Note("fix", "put BEGIN TRANSACTION and this statement in one job, under the same condition.")
 			}
 		case *sqltree.Block:
 			if s.HasHandler && commits(s.Body) && !settles(s.Handler) {
-				p.report(p.token(s.Offset), "after an error, this block's handler leaves the transaction open and hides the failure").
+				p.report(p.token(s.Offset),
+					"after an error, this block's handler leaves the transaction open and hides the failure").
 					Note("fix", "end the handler with ROLLBACK TRANSACTION; RAISE;")
 			}
 		}

@@ -50,7 +50,8 @@ func ignoresIn(file *diag.File) (found []*ignore) {
 				}
 			}
 		}
-		if text := strings.TrimSpace(code); text != "" && !slices.ContainsFunc(openers, func(o string) bool { return strings.HasPrefix(text, o) }) {
+		text := strings.TrimSpace(code)
+		if text != "" && !slices.ContainsFunc(openers, func(o string) bool { return strings.HasPrefix(text, o) }) {
 			for _, i := range waiting {
 				i.line = n
 			}
@@ -92,10 +93,13 @@ func (c *checker) suppress() {
 	r.Suppressed = all - len(r.Findings)
 
 	for name, list := range comments {
-		blind := c.Only != nil || slices.ContainsFunc(r.Unchecked, func(u Unchecked) bool { return u.Range.Path() == name })
+		blind := c.Only != nil || slices.ContainsFunc(r.Unchecked, func(u Unchecked) bool {
+			return u.Range.Path() == name
+		})
 		for _, i := range list {
 			if !c.ignored(unusedIgnore.Name, name) && c.isRule(i.rule, i.at) && !i.used && !blind {
-				c.add(&unusedIgnore, diag.New(i.at, "there is no finding of %s to ignore here", i.rule).Note("fix", "remove the comment."))
+				c.add(&unusedIgnore, diag.New(i.at, "there is no finding of %s to ignore here", i.rule).
+					Note("fix", "remove the comment."))
 			}
 		}
 	}

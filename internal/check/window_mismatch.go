@@ -27,7 +27,9 @@ compared, such as two different variables filled by queries, are not reported.`,
 func findWindowMismatches(p *pass) {
 	deletions := p.deletions()
 	for _, d := range deletions {
-		alone := !slices.ContainsFunc(deletions, func(other deletion) bool { return other != d && other.part.Target == d.part.Target })
+		alone := !slices.ContainsFunc(deletions, func(other deletion) bool {
+			return other != d && other.part.Target == d.part.Target
+		})
 		if refills := p.refills(d); alone && len(refills) == 1 {
 			p.compareWindows(d, refills[0], refills[0].syntax.Is("InsertStatement"))
 		}
@@ -37,7 +39,8 @@ func findWindowMismatches(p *pass) {
 			continue
 		}
 		for _, clause := range w.syntax.Child("MergeWhenClauseList").List() {
-			if strings.HasSuffix(clause.Detail, "SOURCE") && strings.EqualFold(clause.Child("MergeAction").Text, "DELETE") &&
+			if strings.HasSuffix(clause.Detail, "SOURCE") &&
+				strings.EqualFold(clause.Child("MergeAction").Text, "DELETE") &&
 				len(clause.Children) == 2 && !p.generated(w.part) {
 				p.compareWindows(deletion{w.part, clause.At(0)}, w, true)
 			}
@@ -45,10 +48,13 @@ func findWindowMismatches(p *pass) {
 	}
 }
 
-// compareWindows reports the first column for which a deletion and a write differ. appends is set if the write can double rows.
+// compareWindows reports the first column for which a deletion and a write differ.
+// appends is set if the write can double rows.
 func (p *pass) compareWindows(d deletion, w write, appends bool) {
 	windows := p.windows(d.condition, d.part)
-	plain := !slices.ContainsFunc(conjuncts(d.condition), func(n *sqltree.Syntax) bool { return len(comparisons(n, d.part)) == 0 })
+	plain := !slices.ContainsFunc(conjuncts(d.condition), func(n *sqltree.Syntax) bool {
+		return len(comparisons(n, d.part)) == 0
+	})
 	for _, name := range slices.Sorted(maps.Keys(windows)) {
 		deleted, written := windows[name], p.written(w, name)
 		deleted.whole = plain
@@ -59,12 +65,15 @@ func (p *pass) compareWindows(d deletion, w write, appends bool) {
 				continue
 			}
 			if l, ok := deleted.exceeds(written, lower, grains); ok {
-				p.report(deleted.edges(lower, day)[0].by.at.Span(), "more of %s is deleted than is written again, so rows are lost", w.part.Target.Short()).
-					Also(p.locate(l.at.Span()), "the new rows are limited here").Note("fix", "apply one limit to %s on both sides.", name)
+				p.report(deleted.edges(lower, day)[0].by.at.Span(),
+					"more of %s is deleted than is written again, so rows are lost", w.part.Target.Short()).
+					Also(p.locate(l.at.Span()), "the new rows are limited here").
+					Note("fix", "apply one limit to %s on both sides.", name)
 				return
 			}
 			if l, ok := written.exceeds(deleted, lower, grains); ok && appends {
-				f := p.report(l.at.Span(), "more of %s is written than was deleted, so rows are doubled", w.part.Target.Short())
+				f := p.report(l.at.Span(), "more of %s is written than was deleted, so rows are doubled",
+					w.part.Target.Short())
 				if edges := written.edges(lower, day); len(edges) > 0 {
 					f.Also(p.locate(edges[0].by.at.Span()), "the new rows are limited here")
 				}

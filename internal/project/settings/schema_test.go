@@ -76,7 +76,7 @@ func TestSchemaAndReferenceHaveTheReadersKeys(t *testing.T) {
 			t.Errorf("keys of %q (-reader +schema):\n%s", name, diff)
 		}
 		for key, property := range properties {
-			for _, word := range append(node.Enum, key) {
+			for _, word := range append(property.Enum, key) {
 				if !regexp.MustCompile("[`.]" + word + "`").MatchString(reference) {
 					t.Errorf("docs/settings.md does not explain `%s`", word)
 				}

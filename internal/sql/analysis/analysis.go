@@ -48,18 +48,22 @@ func (e Env) Script(text string) (*sqltree.Script, error) {
 
 func systemVariables() map[string]schema.Type {
 	types := map[string]schema.Type{"@@script.creation_time": schema.Timestamp.Type()}
-	for name := range strings.FieldsSeq("time_zone project_id dataset_project_id dataset_id location query_label reservation " +
+	for name := range strings.FieldsSeq("time_zone project_id dataset_project_id dataset_id location query_label " +
+		"reservation " +
 		"script.job_id current_job_id last_job_id error.message error.statement_text error.formatted_stack_trace") {
 		types["@@"+name] = schema.String.Type()
 	}
-	for name := range strings.FieldsSeq("row_count script.slot_ms script.bytes_processed script.bytes_billed script.num_child_jobs") {
+	for name := range strings.FieldsSeq(
+		"row_count script.slot_ms script.bytes_processed script.bytes_billed script.num_child_jobs") {
 		types["@@"+name] = schema.Int64.Type()
 	}
 	return types
 }
 
 // part adds a part, and types it by analyze unless that is nil.
-func (w *walker) part(step sqltree.Step, sql sqltree.Fragment, analyze func(googlesql.Scope) (sqltree.Node, error)) *sqltree.Part {
+func (w *walker) part(
+	step sqltree.Step, sql sqltree.Fragment, analyze func(googlesql.Scope) (sqltree.Node, error),
+) *sqltree.Part {
 	p := &sqltree.Part{
 		Step: step, SQL: sql, Conditional: w.conditional, Variables: w.variables, LocalZone: w.scope.LocalZone,
 		TableName: w.scope.TableName,

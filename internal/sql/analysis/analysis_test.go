@@ -15,7 +15,9 @@ func analyze(t *testing.T, script string) *sqltree.Script {
 		if name.Object != "known" {
 			return nil
 		}
-		return &catalog.Table{Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n", Type: schema.Int64.Type()}}}
+		return &catalog.Table{
+			Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n", Type: schema.Int64.Type()}},
+		}
 	})}
 	analyzed, err := env.Script(script)
 	if err != nil {

@@ -26,7 +26,9 @@ type Catalog struct {
 // NewCatalog returns a catalog that asks lookup, once each, about the tables that no script has defined.
 // lookup returns nil if it cannot tell. It runs between uses of the analyzer, so it may use that too.
 func NewCatalog(lookup func(catalog.Name) *catalog.Table) *Catalog {
-	return &Catalog{lookup: lookup, tables: map[catalog.Name]*catalog.Table{}, routines: map[catalog.Name]*catalog.Routine{}}
+	return &Catalog{
+		lookup: lookup, tables: map[catalog.Name]*catalog.Table{}, routines: map[catalog.Name]*catalog.Routine{},
+	}
 }
 
 // FindRoutinesBy has the catalog ask lookup about the routines that no script has defined.
@@ -170,7 +172,10 @@ func (n *names) apply(tree sqltree.Node) {
 
 // created describes the table that a statement creates, as far as types and pruning depend on it.
 func created(ddl *sqltree.CreateTable) *catalog.Table {
-	t := &catalog.Table{Name: ddl.Name, Kind: ddl.Kind, Schema: ddl.Schema, Query: ddl.QueryText, Partitioning: ddl.Partitioning, Clustering: ddl.Clustering}
+	t := &catalog.Table{
+		Name: ddl.Name, Kind: ddl.Kind, Schema: ddl.Schema, Query: ddl.QueryText, Partitioning: ddl.Partitioning,
+		Clustering: ddl.Clustering,
+	}
 	if like := ddl.Like; like != nil && t.Partitioning == nil {
 		t.Partitioning, t.RequirePartitionFilter = like.Partitioning, like.RequirePartitionFilter
 	}

@@ -175,7 +175,9 @@ func (w *walker) set(s *sqltree.Set) {
 	for _, name := range s.Names {
 		v := w.variables[name]
 		if v == nil {
-			w.part(s, s.Value, nil).Fault = &sqltree.Fault{Message: "Undeclared variable: " + name, Offset: s.Offset, Certain: true}
+			w.part(s, s.Value, nil).Fault = &sqltree.Fault{
+				Message: "Undeclared variable: " + name, Offset: s.Offset, Certain: true,
+			}
 			return
 		}
 		if v.Type.Kind != "" {
@@ -192,7 +194,9 @@ func (w *walker) set(s *sqltree.Set) {
 	p := w.expression(s, s.Value, want)
 	w.forget([]sqltree.Step{s})
 	if !s.Unpack {
-		w.put(s.Names[0], &sqltree.ScriptVariable{Type: w.variables[s.Names[0]].Type, Declared: w.variables[s.Names[0]].Declared, Value: p})
+		w.put(s.Names[0], &sqltree.ScriptVariable{
+			Type: w.variables[s.Names[0]].Type, Declared: w.variables[s.Names[0]].Declared, Value: p,
+		})
 	}
 }
 

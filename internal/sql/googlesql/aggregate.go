@@ -11,7 +11,9 @@ func (u *unit) aggregate(n *gs.ResolvedAggregateScan, rows sqltree.Rows) sqltree
 		Rows: rows, Input: u.scan(must(n.InputScan())),
 		Keys: mapped(must(n.GroupByList()), u.computed), Calls: mapped(must(n.AggregateList()), u.aggregateCall),
 		Groupings: mapped(must(n.GroupingCallList()), func(g *gs.ResolvedGroupingCall) sqltree.Grouping {
-			return sqltree.Grouping{Column: u.column(must(g.OutputColumn())), Key: u.referenced(must(g.GroupByColumn()))}
+			return sqltree.Grouping{
+				Column: u.column(must(g.OutputColumn())), Key: u.referenced(must(g.GroupByColumn())),
+			}
 		}),
 	}
 	for _, node := range must(n.GroupingSetList()) {
@@ -31,15 +33,19 @@ func (u *unit) aggregateCall(computed gs.ResolvedComputedColumnBaseNode) *sqltre
 	call := u.nonScalarCall(n.ResolvedNonScalarFunctionCallBase, computed, at)
 	call.OrderBy, call.Limit = mapped(must(n.OrderByItemList()), u.sortKey), u.expr(must(n.Limit()))
 	if having := must(n.HavingModifier()); having != nil {
-		call.Having, call.HavingMin = u.expr(must(having.HavingExpr())), must(having.Kind()) == gs.ResolvedAggregateHavingModifierEnums_HavingModifierKindMin
+		call.Having = u.expr(must(having.HavingExpr()))
+		call.HavingMin = must(having.Kind()) == gs.ResolvedAggregateHavingModifierEnums_HavingModifierKindMin
 	}
 	if call.Name == "max_by" || call.Name == "min_by" {
-		call.Name, call.Args, call.Having, call.HavingMin = "any_value", call.Args[:1], call.Args[1], call.Name == "min_by"
+		call.Name, call.Args, call.Having, call.HavingMin = "any_value", call.Args[:1], call.Args[1],
+			call.Name == "min_by"
 	}
 	return &call
 }
 
-func (u *unit) nonScalarCall(n *gs.ResolvedNonScalarFunctionCallBase, computed gs.ResolvedComputedColumnBaseNode, at sqltree.Source) sqltree.AggregateCall {
+func (u *unit) nonScalarCall(
+	n *gs.ResolvedNonScalarFunctionCallBase, computed gs.ResolvedComputedColumnBaseNode, at sqltree.Source,
+) sqltree.AggregateCall {
 	call := sqltree.AggregateCall{
 		Source: at, Column: u.column(must(computed.Column())), Name: functionName(must(n.Function())),
 		Distinct: must(n.Distinct()), Where: u.expr(must(n.WhereExpr())),

@@ -20,7 +20,10 @@ func (u *unit) alterMissingTable(object string, path []string) sqltree.Statement
 	if _, err := u.scope.Catalog.Table(name); err == nil {
 		return nil
 	}
-	return &sqltree.Alter{Stated: sqltree.Stated{Source: sqltree.Source{At: u.here}}, Object: sqltree.ObjectKind(object), Name: name, IfExists: true}
+	return &sqltree.Alter{
+		Stated: sqltree.Stated{Source: sqltree.Source{At: u.here}}, Object: sqltree.ObjectKind(object), Name: name,
+		IfExists: true,
+	}
 }
 
 // alter converts an ALTER statement, and returns nil for any other.
@@ -30,7 +33,9 @@ func (u *unit) alter(node gs.ResolvedStatementNode, at sqltree.Stated) sqltree.S
 	resolve := u.scope.TableName
 	switch n := node.(type) {
 	case *gs.ResolvedAlterTableSetOptionsStmt:
-		alter.Object, alter.Name, alter.IfExists = sqltree.TableObject, u.named(must(n.NamePath()), resolve), must(n.IsIfExists())
+		alter.Object = sqltree.TableObject
+		alter.Name = u.named(must(n.NamePath()), resolve)
+		alter.IfExists = must(n.IsIfExists())
 		alter.Changes = []sqltree.Change{{Kind: sqltree.SetOptions, Options: u.options(must(n.OptionList()))}}
 		return alter
 	case *gs.ResolvedAlterTableStmt:
@@ -72,7 +77,10 @@ func (u *unit) change(action gs.ResolvedAlterActionNode) sqltree.Change {
 	case *gs.ResolvedRenameToAction:
 		change = sqltree.Change{Kind: sqltree.RenameTable, NewName: strings.Join(must(n.NewPath()), ".")}
 	case *gs.ResolvedAddColumnAction:
-		change = sqltree.Change{Kind: sqltree.AddColumn, Column: u.columnDefinition(must(n.ColumnDefinition())), Lenient: must(n.IsIfNotExists())}
+		change = sqltree.Change{
+			Kind: sqltree.AddColumn, Column: u.columnDefinition(must(n.ColumnDefinition())),
+			Lenient: must(n.IsIfNotExists()),
+		}
 	case *gs.ResolvedDropColumnAction:
 		change = ofColumn(sqltree.DropColumn, must(n.Name()), must(n.IsIfExists()))
 	case *gs.ResolvedRenameColumnAction:

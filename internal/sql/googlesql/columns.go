@@ -40,12 +40,15 @@ func (u *unit) annotate(f schema.Field, n *gs.ResolvedColumnAnnotations) schema.
 		}
 	}
 	if f.Required = must(n.NotNull()); f.Required && f.Type.Kind == schema.Array {
-		panic(invalid(u.here.Start, "NOT NULL cannot be applied to ARRAY field '%s'. NULL arrays are always stored as an empty array", f.Name))
+		panic(invalid(u.here.Start,
+			"NOT NULL cannot be applied to ARRAY field '%s'. NULL arrays are always stored as an empty array", f.Name))
 	}
 	u.columnOptions(&f, must(n.OptionList()))
 	// The analyzer shows these numbers only as text. STRING(MAX) has none.
 	for _, match := range typeParameter.FindAllStringSubmatch(must(must(n.TypeParameters()).DebugString()), -1) {
-		limit := map[string]*int64{"max_length": &f.Limits.MaxLength, "precision": &f.Limits.Precision, "scale": &f.Limits.Scale}[match[1]]
+		limit := map[string]*int64{
+			"max_length": &f.Limits.MaxLength, "precision": &f.Limits.Precision, "scale": &f.Limits.Scale,
+		}[match[1]]
 		*limit = must(strconv.ParseInt(match[2], 10, 64))
 	}
 	return f
@@ -66,10 +69,11 @@ func (u *unit) columnOptions(f *schema.Field, options []*gs.ResolvedOption) {
 func (u *unit) organize(create *sqltree.CreateTable, partitionBy, clusterBy []gs.ResolvedExprNode) sqltree.Statement {
 	for _, e := range mapped(partitionBy, u.expr) {
 		if create.Partitioning = partitionSpec(e); create.Partitioning == nil || len(partitionBy) > 1 {
-			panic(invalid(e.Span().Start, "PARTITION BY expression must be _PARTITIONDATE, DATE(_PARTITIONTIME), DATE(<timestamp_column>), "+
-				"DATE(<datetime_column>), DATETIME_TRUNC(<datetime_column>, DAY/HOUR/MONTH/YEAR), a DATE column, "+
-				"TIMESTAMP_TRUNC(<timestamp_column>, DAY/HOUR/MONTH/YEAR), DATE_TRUNC(<date_column>, MONTH/YEAR), "+
-				"or RANGE_BUCKET(<int64_column>, GENERATE_ARRAY(<int64_value>, <int64_value>[, <int64_value>]))"))
+			panic(invalid(e.Span().Start,
+				"PARTITION BY expression must be _PARTITIONDATE, DATE(_PARTITIONTIME), DATE(<timestamp_column>), "+
+					"DATE(<datetime_column>), DATETIME_TRUNC(<datetime_column>, DAY/HOUR/MONTH/YEAR), a DATE column, "+
+					"TIMESTAMP_TRUNC(<timestamp_column>, DAY/HOUR/MONTH/YEAR), DATE_TRUNC(<date_column>, MONTH/YEAR), "+
+					"or RANGE_BUCKET(<int64_column>, GENERATE_ARRAY(<int64_value>, <int64_value>[, <int64_value>]))"))
 		}
 	}
 	for _, e := range mapped(clusterBy, u.expr) {
@@ -95,12 +99,14 @@ func partitionSpec(e sqltree.Expr) *partition.Spec {
 	spec := &partition.Spec{Column: ref.Column.Name, Kind: ref.Column.Type.Kind}
 	isDate := spec.Kind == schema.Date
 	switch {
-	case function == "" && isDate, function == "date" && len(args) == 1 && (spec.Kind == schema.Timestamp || spec.Kind == schema.Datetime):
+	case function == "" && isDate, function == "date" && len(args) == 1 &&
+		(spec.Kind == schema.Timestamp || spec.Kind == schema.Datetime):
 		spec.Unit = partition.Day
 		return spec
 	case slices.Contains([]string{"date_trunc", "datetime_trunc", "timestamp_trunc"}, function) && len(args) == 2:
 		spec.Unit = partition.Unit(value.Text(constant(args[1])))
-		if spec.Unit == partition.Month || spec.Unit == partition.Year || spec.Unit == partition.Day || spec.Unit == partition.Hour && !isDate {
+		if spec.Unit == partition.Month || spec.Unit == partition.Year || spec.Unit == partition.Day ||
+			spec.Unit == partition.Hour && !isDate {
 			return spec
 		}
 	case function == "range_bucket" && spec.Kind == schema.Int64:

@@ -24,7 +24,8 @@ func (u *unit) definition(node gs.ResolvedStatementNode, at sqltree.Stated) sqlt
 		u.refuseCollation(must(n.CollationName()))
 		path := must(n.NamePath())
 		return &sqltree.CreateDataset{
-			Stated: at, Name: u.named(path, u.scope.DatasetName), Mode: createModes[must(n.CreateMode())], Options: u.options(must(n.OptionList())),
+			Stated: at, Name: u.named(path, u.scope.DatasetName), Mode: createModes[must(n.CreateMode())],
+			Options: u.options(must(n.OptionList())),
 		}
 	case *gs.ResolvedCreateTableStmt:
 		create := u.createTable(n.ResolvedCreateTableStmtBase, at)
@@ -45,7 +46,8 @@ func (u *unit) definition(node gs.ResolvedStatementNode, at sqltree.Stated) sqlt
 	case *gs.ResolvedCreateViewStmt:
 		return u.createView(n.ResolvedCreateViewBase, catalog.View, at)
 	case *gs.ResolvedCreateMaterializedViewStmt:
-		return u.organize(u.createView(n.ResolvedCreateViewBase, catalog.MaterializedView, at), must(n.PartitionByList()), must(n.ClusterByList()))
+		return u.organize(u.createView(n.ResolvedCreateViewBase, catalog.MaterializedView, at),
+			must(n.PartitionByList()), must(n.ClusterByList()))
 	}
 	if alter := u.alter(node, at); alter != nil {
 		return alter
@@ -74,7 +76,9 @@ func (u *unit) refuseCollation(name gs.ResolvedExprNode) {
 	}
 }
 
-func (u *unit) create(n *gs.ResolvedCreateStatement, options []*gs.ResolvedOption, at sqltree.Stated) *sqltree.CreateTable {
+func (u *unit) create(
+	n *gs.ResolvedCreateStatement, options []*gs.ResolvedOption, at sqltree.Stated,
+) *sqltree.CreateTable {
 	temporary := must(n.CreateScope()) == gs.ResolvedCreateStatementEnums_CreateScopeCreateTemp
 	return &sqltree.CreateTable{
 		Stated: at, Name: u.newName(must(n.NamePath()), "Table", temporary), Kind: catalog.BaseTable,
@@ -131,7 +135,8 @@ func (u *unit) createView(n *gs.ResolvedCreateViewBase, kind catalog.Kind, at sq
 	return create
 }
 
-// readsAlike reports whether a view's query used nothing that its readers lack, so that a second analysis would add nothing.
+// readsAlike reports whether a view's query used nothing that its readers lack,
+// so that a second analysis would add nothing.
 func (u *unit) readsAlike(project string, query sqltree.Fragment) bool {
 	text := strings.ToLower(query.Text)
 	for name := range u.scope.Variables {
@@ -140,7 +145,9 @@ func (u *unit) readsAlike(project string, query sqltree.Fragment) bool {
 		}
 	}
 	return u.scope.Dataset == "" && u.scope.Project == project && len(u.lookups.calls) == 0 &&
-		!slices.ContainsFunc(u.lookups.tables, func(t foundTable) bool { return t.view != nil || t.table.Name.Dataset == "" })
+		!slices.ContainsFunc(u.lookups.tables, func(t foundTable) bool {
+			return t.view != nil || t.table.Name.Dataset == ""
+		})
 }
 
 // renamed gives the columns of a query other names, by position.
@@ -158,7 +165,9 @@ func (u *unit) createRoutine(heading *sqltree.SQL) sqltree.Statement {
 	site := &callSite{Routine: parseRoutine(sql), written: strings.Join(path, "."), at: sql.Span()}
 	site.name = u.newName(path, "Routine", heading.Temporary)
 	create := &sqltree.CreateRoutine{
-		Stated: sqltree.Stated{Source: sqltree.Source{At: sql.Span()}}, Routine: catalog.Routine{Name: site.name, Kind: site.Kind, SQL: sql.Text},
+		Stated: sqltree.Stated{Source: sqltree.Source{At: sql.Span()}}, Routine: catalog.Routine{
+			Name: site.name, Kind: site.Kind, SQL: sql.Text,
+		},
 	}
 	create.Mode = heading.Mode
 	if !site.templated() {

@@ -47,9 +47,10 @@ func (u *unit) insert(n *gs.ResolvedInsertStmt, at sqltree.Stated) sqltree.State
 	insert := &sqltree.Insert{Stated: at, Table: u.writable(must(n.TableScan())), Query: u.scan(must(n.Query()))}
 	complete := u.rowCompleter(insert.Table, must(n.InsertColumnList()))
 	if insert.Query != nil {
-		insert.Values = append(insert.Values, complete(mapped(must(n.QueryOutputColumnList()), func(c *gs.ResolvedColumn) sqltree.Expr {
-			return sqltree.Ref(u.column(c), at.At)
-		})))
+		insert.Values = append(insert.Values,
+			complete(mapped(must(n.QueryOutputColumnList()), func(c *gs.ResolvedColumn) sqltree.Expr {
+				return sqltree.Ref(u.column(c), at.At)
+			})))
 	}
 	for _, row := range must(n.RowList()) {
 		insert.Values = append(insert.Values, complete(mapped(must(row.ValueList()), u.dmlValue)))
@@ -100,7 +101,8 @@ func (u *unit) assignments(target *gs.ResolvedTableScan, items []*gs.ResolvedUpd
 	return mapped(items, func(item *gs.ResolvedUpdateItem) sqltree.Assignment {
 		setValue := must(item.SetValue())
 		if setValue == nil {
-			panic(unsupported(u.here.Start, "nested DML and updates of array elements, which BigQuery's reference lacks"))
+			panic(unsupported(u.here.Start,
+				"nested DML and updates of array elements, which BigQuery's reference lacks"))
 		}
 		place := u.expr(must(item.Target()))
 		a := sqltree.Assignment{Value: u.dmlValue(setValue)}
@@ -131,13 +133,17 @@ var matches = map[gs.ResolvedMergeWhenEnums_MatchType]sqltree.Match{
 
 func (u *unit) merge(n *gs.ResolvedMergeStmt, at sqltree.Stated) sqltree.Statement {
 	target := must(n.TableScan())
-	merge := &sqltree.Merge{Stated: at, Target: u.target(target), Using: u.scan(must(n.FromScan())), On: u.expr(must(n.MergeExpr()))}
+	merge := &sqltree.Merge{
+		Stated: at, Target: u.target(target), Using: u.scan(must(n.FromScan())), On: u.expr(must(n.MergeExpr())),
+	}
 	for _, when := range must(n.WhenClauseList()) {
 		clause := sqltree.MergeClause{
-			Match: matches[must(when.MatchType())], Condition: u.expr(must(when.MatchExpr())), Set: u.assignments(target, must(when.UpdateItemList())),
+			Match: matches[must(when.MatchType())], Condition: u.expr(must(when.MatchExpr())),
+			Set: u.assignments(target, must(when.UpdateItemList())),
 		}
 		if row := must(when.InsertRow()); row != nil {
-			clause.Values = u.rowCompleter(merge.Target.Table, must(when.InsertColumnList()))(mapped(must(row.ValueList()), u.dmlValue))
+			clause.Values = u.rowCompleter(merge.Target.Table,
+				must(when.InsertColumnList()))(mapped(must(row.ValueList()), u.dmlValue))
 		}
 		merge.Clauses = append(merge.Clauses, clause)
 	}

@@ -58,7 +58,8 @@ func (u *unit) expr(node gs.ResolvedExprNode) sqltree.Expr {
 	switch n := node.(type) {
 	case *gs.ResolvedLiteral:
 		v := must(n.Value())
-		u.sawEpoch = u.sawEpoch || typed.Result.Contains(schema.Datetime) && strings.Contains(must(v.DebugString(false)), "1970-01-01 00:00:00")
+		u.sawEpoch = u.sawEpoch || typed.Result.Contains(schema.Datetime) &&
+			strings.Contains(must(v.DebugString(false)), "1970-01-01 00:00:00")
 		return literal(v, typed)
 	case *gs.ResolvedConstant:
 		name := must(must(n.Constant()).Name())
@@ -82,11 +83,17 @@ func (u *unit) expr(node gs.ResolvedExprNode) sqltree.Expr {
 	case *gs.ResolvedGetStructField:
 		return &sqltree.GetField{Typed: typed, Arg: u.expr(must(n.Expr())), Index: int(must(n.FieldIdx()))}
 	case *gs.ResolvedGetJsonField:
-		return &sqltree.Call{Typed: typed, Name: "$subscript", Args: []sqltree.Expr{u.expr(must(n.Expr())), stringLiteral(must(n.FieldName()), at)}}
+		return &sqltree.Call{
+			Typed: typed, Name: "$subscript", Args: []sqltree.Expr{
+				u.expr(must(n.Expr())), stringLiteral(must(n.FieldName()), at),
+			},
+		}
 	case *gs.ResolvedSubqueryExpr:
 		return u.subquery(n, typed)
 	case *gs.ResolvedWithExpr:
-		return &sqltree.Let{Typed: typed, Bindings: mapped(must(n.AssignmentList()), u.computed), Body: u.expr(must(n.Expr()))}
+		return &sqltree.Let{
+			Typed: typed, Bindings: mapped(must(n.AssignmentList()), u.computed), Body: u.expr(must(n.Expr())),
+		}
 	}
 	panic(u.unsupportedNode(node))
 }
@@ -132,7 +139,8 @@ func (u *unit) cast(n *gs.ResolvedCast, typed sqltree.Typed) sqltree.Expr {
 		Typed: typed, Arg: u.expr(must(n.Expr())), Safe: must(n.ReturnNullOnError()),
 		Format: u.expr(must(n.Format())), Zone: u.expr(must(n.TimeZone())),
 	}
-	// Where the analyzer does not fold casts, a number with a point must still reach a decimal type with all its digits.
+	// Where the analyzer does not fold casts, a number with a point must still reach a decimal
+	// type with all its digits.
 	if arg, ok := cast.Arg.(*sqltree.Literal); ok && arg.Result.Kind == schema.Float64 &&
 		(typed.Result.Kind == schema.Numeric || typed.Result.Kind == schema.BigNumeric) {
 		if number, ok := new(big.Rat).SetString(u.written(must(n.Expr()))); ok {
@@ -161,5 +169,7 @@ func (u *unit) subquery(n *gs.ResolvedSubqueryExpr, typed sqltree.Typed) sqltree
 	if !ok {
 		panic(unsupported(typed.At.Start, "LIKE with a subquery"))
 	}
-	return &sqltree.Subquery{Typed: typed, Kind: kind, Needle: u.expr(must(n.InExpr())), Query: u.scan(must(n.Subquery()))}
+	return &sqltree.Subquery{
+		Typed: typed, Kind: kind, Needle: u.expr(must(n.InExpr())), Query: u.scan(must(n.Subquery())),
+	}
 }

@@ -21,7 +21,9 @@ func (tables) Table(name catalog.Name) (*catalog.Table, error) {
 	if name.Object == "missing" {
 		return nil, errMissing
 	}
-	return &catalog.Table{Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n", Type: schema.Int64.Type()}}}, nil
+	return &catalog.Table{
+		Name: name, Kind: catalog.BaseTable, Schema: schema.Schema{{Name: "n", Type: schema.Int64.Type()}},
+	}, nil
 }
 
 func (tables) Routine(catalog.Name) (*catalog.Routine, error) { return nil, errMissing }
@@ -79,7 +81,8 @@ func TestTreeHasFullNamesAndSpans(t *testing.T) {
 
 func FuzzStatement(f *testing.F) {
 	f.Add("CREATE TABLE d.t (x INT64) PARTITION BY _PARTITIONDATE")
-	f.Add("BEGIN IF a THEN SELECT CASE WHEN b THEN 1 END FROM d.e_*; END IF; END; SELECT TIMESTAMP '2024-01-01' UNION ALL SELECT NULL")
+	f.Add("BEGIN IF a THEN SELECT CASE WHEN b THEN 1 END FROM d.e_*; END IF; END; " +
+		"SELECT TIMESTAMP '2024-01-01' UNION ALL SELECT NULL")
 	f.Add("CREATE OR REPLACE TEMP FUNCTION f(x ANY TYPE) AS (x)")
 	f.Fuzz(func(t *testing.T, script string) {
 		steps, err := Parse(script)
@@ -88,7 +91,8 @@ func FuzzStatement(f *testing.F) {
 				_, err = Scope{Catalog: tables{}, Project: "p", LocalZone: true}.Statement(sql.Fragment)
 			}
 		}
-		if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.Offset < 0 || failure.Offset > len(script)) {
+		if failure, ok := errors.AsType[*Error](err); err != nil &&
+			(!ok || failure.Offset < 0 || failure.Offset > len(script)) {
 			t.Errorf("an error with no place in the script: %#v", err)
 		}
 	})

@@ -77,7 +77,8 @@ func (s *callSite) function(u *unit) *gs.Function {
 	}
 	// The analyzer matches f(x) with GROUP BY f(x) only if both call the very same function.
 	for _, earlier := range u.lookups.calls[:u.lookups.asked] {
-		if earlier != s && earlier.scalar != nil && earlier.name == s.name && !s.resultUnknown() && reflect.DeepEqual(earlier.argumentTypes, s.argumentTypes) {
+		if earlier != s && earlier.scalar != nil && earlier.name == s.name && !s.resultUnknown() &&
+			reflect.DeepEqual(earlier.argumentTypes, s.argumentTypes) {
 			s.scalar = earlier.scalar
 			return s.scalar
 		}
@@ -105,7 +106,8 @@ func (s *callSite) null(t schema.Type) sqltree.Expr {
 func unmatchedArguments(message, function string) (string, bool) {
 	heading, rest, _ := strings.Cut(message, "\n  Argument types: ")
 	list, _, _ := strings.Cut(rest, "\n")
-	return list, strings.HasPrefix(heading, "No matching signature for ") && strings.HasSuffix(strings.ToUpper(heading), " "+strings.ToUpper(function))
+	return list, strings.HasPrefix(heading, "No matching signature for ") &&
+		strings.HasSuffix(strings.ToUpper(heading), " "+strings.ToUpper(function))
 }
 
 // explain removes from a message what the user did not write.
@@ -132,7 +134,8 @@ func (s *callSite) inline(u *unit, args []sqltree.Expr, at sqltree.Span) sqltree
 	for i, arg := range args {
 		if !plain(arg) {
 			column := u.newColumn(s.Params[i].Name, arg.Type())
-			let.Bindings, arg = append(let.Bindings, sqltree.Computed{Column: column, Expr: arg}), sqltree.Ref(column, at)
+			let.Bindings = append(let.Bindings, sqltree.Computed{Column: column, Expr: arg})
+			arg = sqltree.Ref(column, at)
 		}
 		inner.arguments[strings.ToLower(s.Params[i].Name)] = arg
 	}

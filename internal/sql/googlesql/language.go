@@ -18,9 +18,12 @@ var features = []gs.LanguageFeature{
 	gs.LanguageFeatureFeatureAlterTableRenameColumn, gs.LanguageFeatureFeatureAlterViewsAlterColumnSetOptions,
 	gs.LanguageFeatureFeatureAnalyticFunctions, gs.LanguageFeatureFeatureAnnotationFramework,
 	gs.LanguageFeatureFeatureBareArrayAccess, gs.LanguageFeatureFeatureBignumericType, gs.LanguageFeatureFeatureByName,
-	gs.LanguageFeatureFeatureCaseStmt, gs.LanguageFeatureFeatureCbrtFunctions, gs.LanguageFeatureFeatureChainedFunctionCalls,
-	gs.LanguageFeatureFeatureCivilTime, gs.LanguageFeatureFeatureCollationSupport, gs.LanguageFeatureFeatureColumnDefaultValue,
-	gs.LanguageFeatureFeatureConcatMixedTypes, gs.LanguageFeatureFeatureCorresponding, gs.LanguageFeatureFeatureCorrespondingFull,
+	gs.LanguageFeatureFeatureCaseStmt, gs.LanguageFeatureFeatureCbrtFunctions,
+	gs.LanguageFeatureFeatureChainedFunctionCalls,
+	gs.LanguageFeatureFeatureCivilTime, gs.LanguageFeatureFeatureCollationSupport,
+	gs.LanguageFeatureFeatureColumnDefaultValue,
+	gs.LanguageFeatureFeatureConcatMixedTypes, gs.LanguageFeatureFeatureCorresponding,
+	gs.LanguageFeatureFeatureCorrespondingFull,
 	gs.LanguageFeatureFeatureCreateAggregateFunction, gs.LanguageFeatureFeatureCreateMaterializedViewClusterBy,
 	gs.LanguageFeatureFeatureCreateMaterializedViewPartitionBy, gs.LanguageFeatureFeatureCreateSnapshotTable,
 	gs.LanguageFeatureFeatureCreateTableAsSelectColumnList, gs.LanguageFeatureFeatureCreateTableClone,
@@ -29,36 +32,48 @@ var features = []gs.LanguageFeature{
 	gs.LanguageFeatureFeatureCreateTableLike, gs.LanguageFeatureFeatureCreateTableNotNull,
 	gs.LanguageFeatureFeatureCreateTablePartitionBy, gs.LanguageFeatureFeatureCreateViewWithColumnList,
 	gs.LanguageFeatureFeatureCreateViewsWithColumnOptions, gs.LanguageFeatureFeatureDateArithmetics,
-	gs.LanguageFeatureFeatureDateTimeConstructors, gs.LanguageFeatureFeatureDecimalAlias, gs.LanguageFeatureFeatureDisableFloat32,
+	gs.LanguageFeatureFeatureDateTimeConstructors, gs.LanguageFeatureFeatureDecimalAlias,
+	gs.LanguageFeatureFeatureDisableFloat32,
 	gs.LanguageFeatureFeatureDmlUpdateWithJoin, gs.LanguageFeatureFeatureEnableConstantExpressionInJsonPath,
 	gs.LanguageFeatureFeatureEnableEditDistanceBytes, gs.LanguageFeatureFeatureEncryption,
 	gs.LanguageFeatureFeatureEnforceMicrosModeInIntervalType, gs.LanguageFeatureFeatureExtendedDateTimeSignatures,
-	gs.LanguageFeatureFeatureExtendedGeographyParsers, gs.LanguageFeatureFeatureForIn, gs.LanguageFeatureFeatureForSystemTimeAsOf,
+	gs.LanguageFeatureFeatureExtendedGeographyParsers, gs.LanguageFeatureFeatureForIn,
+	gs.LanguageFeatureFeatureForSystemTimeAsOf,
 	gs.LanguageFeatureFeatureForeignKeys, gs.LanguageFeatureFeatureFormatInCast, gs.LanguageFeatureFeatureGeography,
 	gs.LanguageFeatureFeatureGroupByAll, gs.LanguageFeatureFeatureGroupByArray, gs.LanguageFeatureFeatureGroupByRollup,
-	gs.LanguageFeatureFeatureGroupByStruct, gs.LanguageFeatureFeatureGroupingBuiltin, gs.LanguageFeatureFeatureGroupingSets,
-	gs.LanguageFeatureFeatureHavingInAggregate, gs.LanguageFeatureFeatureIntervalType, gs.LanguageFeatureFeatureInverseTrigFunctions,
+	gs.LanguageFeatureFeatureGroupByStruct, gs.LanguageFeatureFeatureGroupingBuiltin,
+	gs.LanguageFeatureFeatureGroupingSets,
+	gs.LanguageFeatureFeatureHavingInAggregate, gs.LanguageFeatureFeatureIntervalType,
+	gs.LanguageFeatureFeatureInverseTrigFunctions,
 	gs.LanguageFeatureFeatureIsDistinct, gs.LanguageFeatureFeatureJsonArrayFunctions,
 	gs.LanguageFeatureFeatureJsonConstructorFunctions, gs.LanguageFeatureFeatureJsonFlattenFunction,
 	gs.LanguageFeatureFeatureJsonKeysFunction, gs.LanguageFeatureFeatureJsonLaxValueExtractionFunctions,
-	gs.LanguageFeatureFeatureJsonMutatorFunctions, gs.LanguageFeatureFeatureJsonQueryLax, gs.LanguageFeatureFeatureJsonType,
+	gs.LanguageFeatureFeatureJsonMutatorFunctions, gs.LanguageFeatureFeatureJsonQueryLax,
+	gs.LanguageFeatureFeatureJsonType,
 	gs.LanguageFeatureFeatureJsonValueExtractionFunctions, gs.LanguageFeatureFeatureLikeAnySomeAll,
 	gs.LanguageFeatureFeatureLikeAnySomeAllArray, gs.LanguageFeatureFeatureLimitInAggregate,
 	gs.LanguageFeatureFeatureLiteralConcatenation, gs.LanguageFeatureFeatureMatchMakeStructInGroupBy,
-	gs.LanguageFeatureFeatureMatchRecognize, gs.LanguageFeatureFeatureNamedArguments, gs.LanguageFeatureFeatureNonSqlProcedure,
+	gs.LanguageFeatureFeatureMatchRecognize, gs.LanguageFeatureFeatureNamedArguments,
+	gs.LanguageFeatureFeatureNonSqlProcedure,
 	gs.LanguageFeatureFeatureNullHandlingModifierInAggregate, gs.LanguageFeatureFeatureNullHandlingModifierInAnalytic,
 	gs.LanguageFeatureFeatureNullsFirstLastInOrderBy, gs.LanguageFeatureFeatureNumericType,
 	gs.LanguageFeatureFeatureOmitInsertColumnList, gs.LanguageFeatureFeatureOptInNewBehaviorNotLikeAnySomeAll,
-	gs.LanguageFeatureFeatureOrderByCollate, gs.LanguageFeatureFeatureOrderByInAggregate, gs.LanguageFeatureFeatureParameterizedTypes,
+	gs.LanguageFeatureFeatureOrderByCollate, gs.LanguageFeatureFeatureOrderByInAggregate,
+	gs.LanguageFeatureFeatureParameterizedTypes,
 	gs.LanguageFeatureFeaturePipeNamedWindows, gs.LanguageFeatureFeaturePipeWith, gs.LanguageFeatureFeaturePipes,
 	gs.LanguageFeatureFeaturePivot, gs.LanguageFeatureFeatureQualify, gs.LanguageFeatureFeatureRangeType,
-	gs.LanguageFeatureFeatureRemoteFunction, gs.LanguageFeatureFeatureRepeat, gs.LanguageFeatureFeatureRoundWithRoundingMode,
-	gs.LanguageFeatureFeatureSafeFunctionCall, gs.LanguageFeatureFeatureScriptLabel, gs.LanguageFeatureFeatureSelectStarExceptReplace,
+	gs.LanguageFeatureFeatureRemoteFunction, gs.LanguageFeatureFeatureRepeat,
+	gs.LanguageFeatureFeatureRoundWithRoundingMode,
+	gs.LanguageFeatureFeatureSafeFunctionCall, gs.LanguageFeatureFeatureScriptLabel,
+	gs.LanguageFeatureFeatureSelectStarExceptReplace,
 	gs.LanguageFeatureFeatureSimplifyPivotRewrite,
 	gs.LanguageFeatureFeatureStructPositionalAccessor, gs.LanguageFeatureFeatureTableValuedFunctions,
-	gs.LanguageFeatureFeatureTablesample, gs.LanguageFeatureFeatureTemplateFunctions, gs.LanguageFeatureFeatureTimeBucketFunctions,
-	gs.LanguageFeatureFeatureTypeofFunction, gs.LanguageFeatureFeatureUnenforcedPrimaryKeys, gs.LanguageFeatureFeatureUnpivot,
-	gs.LanguageFeatureFeatureWeekWithWeekday, gs.LanguageFeatureFeatureWithExpression, gs.LanguageFeatureFeatureWithOnSubquery,
+	gs.LanguageFeatureFeatureTablesample, gs.LanguageFeatureFeatureTemplateFunctions,
+	gs.LanguageFeatureFeatureTimeBucketFunctions,
+	gs.LanguageFeatureFeatureTypeofFunction, gs.LanguageFeatureFeatureUnenforcedPrimaryKeys,
+	gs.LanguageFeatureFeatureUnpivot,
+	gs.LanguageFeatureFeatureWeekWithWeekday, gs.LanguageFeatureFeatureWithExpression,
+	gs.LanguageFeatureFeatureWithOnSubquery,
 	gs.LanguageFeatureFeatureWithRecursive,
 }
 
@@ -120,9 +135,10 @@ func containsSubstr() *gs.Function {
 	signature := func(args ...*gs.FunctionArgumentType) *gs.FunctionSignature {
 		return must(gs.NewFunctionSignature3(fixed(schema.Bool.Type()), args, 0))
 	}
-	return must(gs.NewFunction2([]string{"contains_substr"}, bigQueryGroup, gs.FunctionEnums_ModeScalar, []*gs.FunctionSignature{
-		signature(subject, search), signature(subject, search, named("json_scope", schema.String.Type())),
-	}))
+	return must(gs.NewFunction2([]string{"contains_substr"}, bigQueryGroup, gs.FunctionEnums_ModeScalar,
+		[]*gs.FunctionSignature{
+			signature(subject, search), signature(subject, search, named("json_scope", schema.String.Type())),
+		}))
 }
 
 var builtinNames = sync.OnceValue(func() []string { return must(builtins().FunctionNames()) })
@@ -145,7 +161,9 @@ func lackedFeature(refusal, sql string) string {
 	object, _, isObject := strings.Cut(refusal, " is not a supported ")
 	object = strings.ToUpper(object)
 	switch {
-	case isObject && slices.Contains([]string{"PROJECT", "ORGANIZATION", "BI_CAPACITY", "CAPACITY", "RESERVATION", "ASSIGNMENT", "REPLICA", "DATA_POLICY"}, object):
+	case isObject && slices.Contains([]string{
+		"PROJECT", "ORGANIZATION", "BI_CAPACITY", "CAPACITY", "RESERVATION", "ASSIGNMENT", "REPLICA", "DATA_POLICY",
+	}, object):
 		return "statements about " + object
 	case strings.HasPrefix(refusal, "WITH CONNECTION clause is unsupported"):
 		return "WITH CONNECTION"
@@ -159,11 +177,15 @@ func lackedFeature(refusal, sql string) string {
 	return ""
 }
 
-func newFunction(name string, mode gs.FunctionEnums_Mode, result *gs.FunctionArgumentType, args ...*gs.FunctionArgumentType) *gs.Function {
+func newFunction(
+	name string, mode gs.FunctionEnums_Mode, result *gs.FunctionArgumentType, args ...*gs.FunctionArgumentType,
+) *gs.Function {
 	return newGroupedFunction(name, bigQueryGroup, mode, result, args)
 }
 
-func newGroupedFunction(name, group string, mode gs.FunctionEnums_Mode, result *gs.FunctionArgumentType, args []*gs.FunctionArgumentType) *gs.Function {
+func newGroupedFunction(
+	name, group string, mode gs.FunctionEnums_Mode, result *gs.FunctionArgumentType, args []*gs.FunctionArgumentType,
+) *gs.Function {
 	signatures := []*gs.FunctionSignature{must(gs.NewFunctionSignature3(result, args, 0))}
 	return must(gs.NewFunction2([]string{name}, group, mode, signatures))
 }

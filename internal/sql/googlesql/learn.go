@@ -37,13 +37,17 @@ type callWatcher struct {
 // Id is any number above those of the analyzer's own annotations.
 func (callWatcher) Id() (int32, error) { return 20_000, nil } //nolint:revive,staticcheck // the interface spells it so
 
-func (w callWatcher) CheckAndPropagateForFunctionCallBase(node gs.ResolvedFunctionCallBaseNode, _ *gs.AnnotationMap) error {
+func (w callWatcher) CheckAndPropagateForFunctionCallBase(
+	node gs.ResolvedFunctionCallBaseNode, _ *gs.AnnotationMap,
+) error {
 	site := w.lookups.siteOf(must(must(node.Function()).GetGroup()))
 	if site == nil || !site.resultUnknown() {
 		return nil
 	}
 	return w.lookups.learn(site, func() []schema.Type {
-		return mapped(must(must(node.Signature()).Arguments()), func(arg *gs.FunctionArgumentType) schema.Type { return plainType(must(arg.Type())) })
+		return mapped(must(must(node.Signature()).Arguments()), func(arg *gs.FunctionArgumentType) schema.Type {
+			return plainType(must(arg.Type()))
+		})
 	})
 }
 
@@ -61,7 +65,9 @@ func (l *lookups) guess(site *callSite) []schema.Type {
 func (l *lookups) watchCalls(options *gs.AnalyzerOptions) {
 	if l.needsWatcher && !l.watching {
 		l.watching = true
-		check(options.SetAnnotationSpecs([]gs.AnnotationSpecNode{must(gs.NewAnnotationSpecFromImpl(callWatcher{lookups: l}))}))
+		check(options.SetAnnotationSpecs([]gs.AnnotationSpecNode{
+			must(gs.NewAnnotationSpecFromImpl(callWatcher{lookups: l})),
+		}))
 	}
 }
 
@@ -73,9 +79,12 @@ type tableWatcher struct {
 }
 
 func (w tableWatcher) Resolve(
-	_ *gs.AnalyzerOptions, args []*gs.TVFInputArgumentType, _ *gs.FunctionSignature, _ gs.CatalogNode, _ *gs.TypeFactory,
+	_ *gs.AnalyzerOptions, args []*gs.TVFInputArgumentType, _ *gs.FunctionSignature, _ gs.CatalogNode,
+	_ *gs.TypeFactory,
 ) (*gs.TVFSignature, error) {
-	return nil, w.lookups.learn(w.lookups.siteOf(w.group), func() []schema.Type { return mapped(args, tableArgumentType) })
+	return nil, w.lookups.learn(w.lookups.siteOf(w.group), func() []schema.Type {
+		return mapped(args, tableArgumentType)
+	})
 }
 
 func tableArgumentType(arg *gs.TVFInputArgumentType) schema.Type {

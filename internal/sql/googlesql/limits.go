@@ -20,18 +20,21 @@ const (
 // checkLimits refuses a script before the parser sees it, and returns its tokens.
 func checkLimits(script sqltree.Fragment) []sqltext.Token {
 	if n := utf8.RuneCountInString(script.Text); n > MaxLength {
-		panic(invalid(script.Offset, "The query is too large. It has %d characters, and at most %d are allowed, comments included", n, MaxLength))
+		panic(invalid(script.Offset, "The query is too large. It has %d characters, and at most %d are allowed, "+
+			"comments included", n, MaxLength))
 	}
 	tokens := sqltext.Code(script.Text)
 	gauge := depthGauge{levels: []level{{}}, atStart: true}
 	for i, t := range tokens {
 		gauge.read(t, tokens[max(i-1, 0)], tokens[min(i+1, len(tokens)-1)])
 		if gauge.blocks > MaxBlockDepth {
-			panic(invalid(script.Offset+t.Offset, "Exceeded the maximum of %d nested blocks in a script", MaxBlockDepth))
+			panic(invalid(script.Offset+t.Offset, "Exceeded the maximum of %d nested blocks in a script",
+				MaxBlockDepth))
 		}
 		if len(gauge.levels)+gauge.top().depth() > MaxNesting {
 			panic(invalid(script.Offset+t.Offset,
-				"The query is too deeply nested: at most %d levels of parentheses, operators and joins are allowed. Split it with WITH", MaxNesting))
+				"The query is too deeply nested: at most %d levels of parentheses, operators and joins are allowed. "+
+					"Split it with WITH", MaxNesting))
 		}
 	}
 	return tokens
@@ -86,7 +89,8 @@ func (g *depthGauge) readBlock(word string, previous, next sqltext.Token) bool {
 		g.levels = append(g.levels[:0], level{})
 	case word == "END" && len(g.levels) == 1:
 		g.blocks = max(g.blocks-1, 0)
-	case word == "BEGIN" && len(g.levels) == 1 && !next.Is(";") && !next.Is("TRANSACTION") && (g.atStart || previous.Is(")")),
+	case word == "BEGIN" && len(g.levels) == 1 && !next.Is(";") && !next.Is("TRANSACTION") &&
+		(g.atStart || previous.Is(")")),
 		g.atStart && slices.Contains([]string{"IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR"}, word):
 		g.blocks++
 	default:

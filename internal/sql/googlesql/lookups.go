@@ -94,7 +94,8 @@ func (l *lookups) FindTable(path []string, _ *gs.FindOptions) (gs.TableNode, err
 		found.handle = must(gs.NewSimpleTable(name, int64(len(l.tables)+1)))
 		add := func(f schema.Field, pseudo bool) {
 			writable := !pseudo || f.Name == partition.IngestionTime
-			check(found.handle.AddColumn2(must(gs.NewSimpleColumn(name, f.Name, engineType(f.Type), pseudo, writable)), false))
+			check(found.handle.AddColumn2(must(gs.NewSimpleColumn(name, f.Name, engineType(f.Type), pseudo, writable)),
+				false))
 		}
 		for _, f := range found.fields() {
 			add(f, false)
@@ -175,7 +176,9 @@ func (l *lookups) FindFunction(path []string, _ *gs.FindOptions) (*gs.Function, 
 }
 
 func (l *lookups) FindTableValuedFunction(path []string, _ *gs.FindOptions) (*gs.TableValuedFunction, error) {
-	return answer(l, func() *gs.TableValuedFunction { return l.callSite(path, catalog.TableFunction).tableFunction(l.unit) })
+	return answer(l, func() *gs.TableValuedFunction {
+		return l.callSite(path, catalog.TableFunction).tableFunction(l.unit)
+	})
 }
 
 // callSite returns the next call of a routine. The analyzer meets the calls in the same order each time it runs.

@@ -14,7 +14,8 @@ import (
 // bindings cannot set a name, so the options are taken from a function that is declared in SQL.
 func named(name string, t schema.Type) *gs.FunctionArgumentType {
 	empty := must(gs.NewSimpleCatalog("empty", typeFactory()))
-	output := must(gs.AnalyzeStatement("CREATE FUNCTION f("+sqltext.QuoteIdent(name)+" BOOL) AS (true)", analyzerOptions(), empty, typeFactory()))
+	output := must(gs.AnalyzeStatement("CREATE FUNCTION f("+sqltext.QuoteIdent(name)+" BOOL) AS (true)",
+		analyzerOptions(), empty, typeFactory()))
 	signature := must(must(output.ResolvedStatement()).(*gs.ResolvedCreateFunctionStmt).Signature())
 	parameter := must(signature.Argument(0))
 	defer runtime.KeepAlive(empty)

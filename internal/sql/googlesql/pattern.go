@@ -12,16 +12,19 @@ import (
 func (u *unit) matchRecognize(n *gs.ResolvedMatchRecognizeScan, rows sqltree.Rows) sqltree.Scan {
 	input := u.scan(must(n.InputScan()))
 	if calls := u.windowCalls(must(n.AnalyticFunctionGroupList())); len(calls) > 0 {
-		output := slices.Concat(input.Columns(), mapped(calls, func(c *sqltree.WindowCall) *sqltree.Column { return c.Column }))
+		output := slices.Concat(input.Columns(),
+			mapped(calls, func(c *sqltree.WindowCall) *sqltree.Column { return c.Column }))
 		input = &sqltree.Window{Rows: sqltree.Rows{Source: rows.Source, Output: output}, Input: input, Calls: calls}
 	}
 	match := &sqltree.MatchRecognize{
-		Rows: rows, Input: input, PartitionBy: u.partitionBy(must(n.PartitionBy())), Order: u.windowOrder(must(n.OrderBy())),
+		Rows: rows, Input: input, PartitionBy: u.partitionBy(must(n.PartitionBy())),
+		Order:   u.windowOrder(must(n.OrderBy())),
 		Pattern: u.pattern(must(n.Pattern())),
 		Overlap: must(n.AfterMatchSkipMode()) == gs.ResolvedMatchRecognizeScanEnums_AfterMatchSkipModeNextRow,
-		Definitions: mapped(must(n.PatternVariableDefinitionList()), func(d *gs.ResolvedMatchRecognizeVariableDefinition) sqltree.Definition {
-			return sqltree.Definition{Name: must(d.Name()), Condition: u.expr(must(d.Predicate()))}
-		}),
+		Definitions: mapped(must(n.PatternVariableDefinitionList()),
+			func(d *gs.ResolvedMatchRecognizeVariableDefinition) sqltree.Definition {
+				return sqltree.Definition{Name: must(d.Name()), Condition: u.expr(must(d.Predicate()))}
+			}),
 		MatchNumber: u.column(must(n.MatchNumberColumn())), RowNumber: u.column(must(n.MatchRowNumberColumn())),
 		Classifier: u.column(must(n.ClassifierColumn())),
 	}

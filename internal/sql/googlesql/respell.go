@@ -14,7 +14,8 @@ import (
 
 // The passes in this file respell what BigQuery accepts and the analyzer does not, or reads differently.
 
-// quoteTableNames quotes the names in FROM that the parser refuses: ds.events_* and p.region-us.INFORMATION_SCHEMA.JOBS.
+// quoteTableNames quotes the names in FROM that the parser refuses:
+// ds.events_* and p.region-us.INFORMATION_SCHEMA.JOBS.
 func quoteTableNames(tokens []sqltext.Token) []edit {
 	var edits []edit
 	for i := 1; i < len(tokens); i++ {
@@ -22,7 +23,8 @@ func quoteTableNames(tokens []sqltext.Token) []edit {
 			continue
 		}
 		name, end := "", i
-		for ; end < len(tokens) && inTableName(tokens[end]) && (end == i || tokens[end].Offset == tokens[end-1].End()); end++ {
+		for ; end < len(tokens) && inTableName(tokens[end]) &&
+			(end == i || tokens[end].Offset == tokens[end-1].End()); end++ {
 			name += strings.Trim(tokens[end].Text, "`")
 		}
 		wildcard := end > i && tokens[end-1].Is("*") && strings.Contains(name, ".")
@@ -34,7 +36,8 @@ func quoteTableNames(tokens []sqltext.Token) []edit {
 }
 
 func inTableName(t sqltext.Token) bool {
-	return t.Kind == sqltext.Word || t.Kind == sqltext.Number || t.Kind == sqltext.Quoted && !t.Unclosed || t.Is(".") || t.Is("-") || t.Is("*")
+	return t.Kind == sqltext.Word || t.Kind == sqltext.Number || t.Kind == sqltext.Quoted && !t.Unclosed || t.Is(".") ||
+		t.Is("-") || t.Is("*")
 }
 
 // deferTimestamps turns TIMESTAMP and RANGE<TIMESTAMP> literals into casts. The analyzer would read
@@ -109,7 +112,8 @@ func takeIngestionTime(tokens []sqltext.Token) (*partition.Spec, []edit) {
 
 var invalidCast = regexp.MustCompile(`Invalid cast from (?:INT64|ARRAY<INT64>|STRUCT<.*>) to (.+) \[at (\d+):(\d+)\]$`)
 
-// typeNull gives a type to the NULL, [] or tuple that the analyzer has failed to coerce, and reports whether there was one.
+// typeNull gives a type to the NULL, [] or tuple that the analyzer has failed to coerce,
+// and reports whether there was one.
 // Without folding, it takes these for INT64 in the branches of a set operation.
 func (s *source) typeNull(complaint error, folded func() sqltree.Node) bool {
 	match := invalidCast.FindStringSubmatch(complaint.Error())

@@ -93,8 +93,9 @@ func (s *source) params(list *gs.ASTFunctionParameters) []sqltree.Param {
 		return sqltree.Param{
 			Name: identifier(name), Type: s.fragment(must(n.Type())),
 			Table: must(n.IsTableParameter()), Columns: s.tableColumns(must(n.TvfSchema())),
-			In:  mode != gs.ASTFunctionParameterEnums_ProcedureParameterModeOut,
-			Out: mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeOut || mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeInout,
+			In: mode != gs.ASTFunctionParameterEnums_ProcedureParameterModeOut,
+			Out: mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeOut ||
+				mode == gs.ASTFunctionParameterEnums_ProcedureParameterModeInout,
 		}
 	})
 }

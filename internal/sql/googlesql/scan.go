@@ -32,17 +32,22 @@ func (u *unit) scan(node gs.ResolvedScanNode) sqltree.Scan {
 	case *gs.ResolvedFilterScan:
 		return &sqltree.Filter{Rows: rows, Input: u.scan(must(n.InputScan())), Condition: u.expr(must(n.FilterExpr()))}
 	case *gs.ResolvedProjectScan:
-		return &sqltree.Project{Rows: rows, Input: u.scan(must(n.InputScan())), Computed: mapped(must(n.ExprList()), u.computed)}
+		return &sqltree.Project{
+			Rows: rows, Input: u.scan(must(n.InputScan())), Computed: mapped(must(n.ExprList()), u.computed),
+		}
 	case *gs.ResolvedJoinScan:
 		return &sqltree.Join{
-			Rows: rows, Kind: joinKinds[must(n.JoinType())], Left: u.scan(must(n.LeftScan())), Right: u.scan(must(n.RightScan())), On: u.expr(must(n.JoinExpr())),
+			Rows: rows, Kind: joinKinds[must(n.JoinType())], Left: u.scan(must(n.LeftScan())),
+			Right: u.scan(must(n.RightScan())), On: u.expr(must(n.JoinExpr())),
 		}
 	case *gs.ResolvedArrayScan:
 		return u.unnest(n, rows)
 	case *gs.ResolvedAggregateScan:
 		return u.aggregate(n, rows)
 	case *gs.ResolvedAnalyticScan:
-		return &sqltree.Window{Rows: rows, Input: u.scan(must(n.InputScan())), Calls: u.windowCalls(must(n.FunctionGroupList()))}
+		return &sqltree.Window{
+			Rows: rows, Input: u.scan(must(n.InputScan())), Calls: u.windowCalls(must(n.FunctionGroupList())),
+		}
 	case *gs.ResolvedMatchRecognizeScan:
 		return u.matchRecognize(n, rows)
 	case *gs.ResolvedSetOperationScan:
@@ -50,13 +55,21 @@ func (u *unit) scan(node gs.ResolvedScanNode) sqltree.Scan {
 		if !ok {
 			panic(unsupported(at.At.Start, "INTERSECT ALL and EXCEPT ALL, which BigQuery's reference lacks"))
 		}
-		return &sqltree.SetOperation{Rows: rows, Operator: operator, Branches: mapped(must(n.InputItemList()), u.branch)}
+		return &sqltree.SetOperation{
+			Rows: rows, Operator: operator, Branches: mapped(must(n.InputItemList()), u.branch),
+		}
 	case *gs.ResolvedOrderByScan:
-		return &sqltree.Sort{Rows: rows, Input: u.scan(must(n.InputScan())), Keys: mapped(must(n.OrderByItemList()), u.sortKey)}
+		return &sqltree.Sort{
+			Rows: rows, Input: u.scan(must(n.InputScan())), Keys: mapped(must(n.OrderByItemList()), u.sortKey),
+		}
 	case *gs.ResolvedLimitOffsetScan:
-		return &sqltree.Limit{Rows: rows, Input: u.scan(must(n.InputScan())), Count: u.expr(must(n.Limit())), Skip: u.expr(must(n.Offset()))}
+		return &sqltree.Limit{
+			Rows: rows, Input: u.scan(must(n.InputScan())), Count: u.expr(must(n.Limit())),
+			Skip: u.expr(must(n.Offset())),
+		}
 	case *gs.ResolvedSampleScan:
-		if !strings.EqualFold(must(n.Method()), "system") || must(n.Unit()) != gs.ResolvedSampleScanEnums_SampleUnitPercent ||
+		if !strings.EqualFold(must(n.Method()), "system") ||
+			must(n.Unit()) != gs.ResolvedSampleScanEnums_SampleUnitPercent ||
 			must(n.RepeatableArgument()) != nil || must(n.WeightColumn()) != nil {
 			panic(unsupported(at.At.Start, "any sampling but TABLESAMPLE SYSTEM (n PERCENT)"))
 		}
@@ -69,7 +82,9 @@ func (u *unit) scan(node gs.ResolvedScanNode) sqltree.Scan {
 		if must(n.OpType()) != gs.ResolvedRecursiveScanEnums_RecursiveSetOperationTypeUnionAll {
 			panic(unsupported(at.At.Start, "a recursive UNION DISTINCT, which BigQuery's reference lacks"))
 		}
-		return &sqltree.Recursive{Rows: rows, Base: u.branch(must(n.NonRecursiveTerm())), Step: u.branch(must(n.RecursiveTerm()))}
+		return &sqltree.Recursive{
+			Rows: rows, Base: u.branch(must(n.NonRecursiveTerm())), Step: u.branch(must(n.RecursiveTerm())),
+		}
 	case *gs.ResolvedRecursiveRefScan:
 		return &sqltree.RecursiveRef{Rows: rows}
 	}
@@ -96,7 +111,9 @@ func (u *unit) tableScan(n *gs.ResolvedTableScan, rows sqltree.Rows) sqltree.Sca
 	case asOf != nil:
 		panic(invalid(rows.At.Start, "FOR SYSTEM_TIME AS OF cannot be used on a view"))
 	case found.argument != nil:
-		columns := mapped(found.argument.Query.Columns(), func(c *sqltree.Column) *sqltree.Column { return u.newColumn(c.Name, c.Type) })
+		columns := mapped(found.argument.Query.Columns(), func(c *sqltree.Column) *sqltree.Column {
+			return u.newColumn(c.Name, c.Type)
+		})
 		ref := &sqltree.CTERef{Rows: sqltree.Rows{Source: rows.Source, Output: columns}, CTE: found.argument}
 		return pick(rows, sqltree.Branch{Scan: ref, Columns: columns}, must(n.ColumnIndexList()))
 	}
@@ -109,7 +126,9 @@ func (u *unit) tableScan(n *gs.ResolvedTableScan, rows sqltree.Rows) sqltree.Sca
 func pick(rows sqltree.Rows, from sqltree.Branch, positions []int32) *sqltree.Project {
 	project := &sqltree.Project{Rows: rows, Input: from.Scan}
 	for i, column := range rows.Output {
-		project.Computed = append(project.Computed, sqltree.Computed{Column: column, Expr: sqltree.Ref(from.Columns[positions[i]], rows.At)})
+		project.Computed = append(project.Computed, sqltree.Computed{
+			Column: column, Expr: sqltree.Ref(from.Columns[positions[i]], rows.At),
+		})
 	}
 	return project
 }
@@ -126,7 +145,11 @@ func (u *unit) tableFunctionScan(n *gs.ResolvedTVFScan, rows sqltree.Rows) sqltr
 			args = append(args, e)
 			continue
 		}
-		table := &sqltree.Query{Branch: sqltree.Branch{Scan: u.scan(must(arg.Scan())), Columns: mapped(must(arg.ArgumentColumnList()), u.column)}}
+		table := &sqltree.Query{
+			Branch: sqltree.Branch{
+				Scan: u.scan(must(arg.Scan())), Columns: mapped(must(arg.ArgumentColumnList()), u.column),
+			},
+		}
 		column := func(i int, _ schema.Field) sqltree.Expr { return sqltree.Ref(table.Columns[i], rows.At) }
 		args = append(args, u.selectFrom(table, site.paramType(i).Fields, column).Scan)
 	}

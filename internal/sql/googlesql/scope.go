@@ -72,7 +72,8 @@ func (s Scope) resolve(path []string, what string, temporary func(string) bool) 
 	if view != "" {
 		name.Object = view
 	}
-	if name.Project == "" && (strings.EqualFold(name.Dataset, sessionDataset) || name.Dataset == "" && temporary(name.Object)) {
+	if name.Project == "" &&
+		(strings.EqualFold(name.Dataset, sessionDataset) || name.Dataset == "" && temporary(name.Object)) {
 		return catalog.Name{Object: name.Object}, nil
 	}
 	if name.Project == "" {
@@ -82,7 +83,8 @@ func (s Scope) resolve(path []string, what string, temporary func(string) bool) 
 		name.Dataset = s.Dataset
 	}
 	if name.Dataset == "" && view == "" {
-		return name, fmt.Errorf("%s %q must be qualified with a dataset (e.g. dataset.%s)", what, text, strings.ToLower(what))
+		return name, fmt.Errorf("%s %q must be qualified with a dataset (e.g. dataset.%s)",
+			what, text, strings.ToLower(what))
 	}
 	return name, nil
 }

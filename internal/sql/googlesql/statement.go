@@ -76,17 +76,22 @@ func (u *unit) convertStatement(output *gs.AnalyzerOutput) sqltree.Statement {
 
 // result converts a query that a statement returns or stores. SELECT AS STRUCT yields its fields as columns.
 func (u *unit) result(scan gs.ResolvedScanNode, outputs []*gs.ResolvedOutputColumn, valueTable bool) *sqltree.Query {
-	query := &sqltree.Query{Stated: sqltree.Stated{Source: sqltree.Source{At: u.here}}, Branch: sqltree.Branch{Scan: u.scan(scan)}}
+	query := &sqltree.Query{
+		Stated: sqltree.Stated{Source: sqltree.Source{At: u.here}}, Branch: sqltree.Branch{Scan: u.scan(scan)},
+	}
 	for _, output := range outputs {
 		column, name := u.column(must(output.Column())), must(output.Name())
 		if strings.HasPrefix(name, "$") { // the analyzer's name for a column that has none
 			name = ""
 		}
-		query.Columns, query.Fields = append(query.Columns, column), append(query.Fields, schema.Field{Name: name, Type: column.Type})
+		query.Columns = append(query.Columns, column)
+		query.Fields = append(query.Fields, schema.Field{Name: name, Type: column.Type})
 	}
 	if row := query.Columns[0]; valueTable && row.Type.Kind == schema.Struct {
 		return u.selectFrom(query, row.Type.Fields, func(i int, f schema.Field) sqltree.Expr {
-			return &sqltree.GetField{Typed: sqltree.Typed{Source: query.Source, Result: f.Type}, Arg: sqltree.Ref(row, query.At), Index: i}
+			return &sqltree.GetField{
+				Typed: sqltree.Typed{Source: query.Source, Result: f.Type}, Arg: sqltree.Ref(row, query.At), Index: i,
+			}
 		})
 	}
 	return query

@@ -20,7 +20,8 @@ func TestParseSyntax(t *testing.T) {
 		}
 	}
 	want := []string{
-		"FunctionCall SAFE/f", "PathExpression t/a b", "Join LEFT", "PathExpression d/log_*", "Alias t", "PathExpression u",
+		"FunctionCall SAFE/f", "PathExpression t/a b", "Join LEFT", "PathExpression d/log_*", "Alias t",
+		"PathExpression u",
 		"BetweenExpression NOT", "PathExpression x", "StringLiteral ab", "BinaryExpression -", "PathExpression y",
 	}
 	if !slices.Equal(got, want) {

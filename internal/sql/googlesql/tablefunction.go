@@ -9,7 +9,8 @@ import (
 	"tidemark/internal/sql/sqltree"
 )
 
-// tableFunction declares a table function to the analyzer. Like a scalar one, it may first have to learn its arguments' types.
+// tableFunction declares a table function to the analyzer.
+// Like a scalar one, it may first have to learn its arguments' types.
 func (s *callSite) tableFunction(u *unit) *gs.TableValuedFunction {
 	learning := s.templated() && s.argumentTypes == nil
 	args := make([]*gs.FunctionArgumentType, len(s.Params))
@@ -25,9 +26,11 @@ func (s *callSite) tableFunction(u *unit) *gs.TableValuedFunction {
 			args[i] = u.parameter(p.Name, s.paramType(i))
 		}
 	}
-	name, signature := []string{s.group + ":" + s.written}, must(gs.NewFunctionSignature3(must(gs.NewFunctionArgumentTypeAnyRelation()), args, 0))
+	name, signature := []string{s.group + ":" + s.written},
+		must(gs.NewFunctionSignature3(must(gs.NewFunctionArgumentTypeAnyRelation()), args, 0))
 	if learning {
-		s.watcher = must(gs.NewTableValuedFunctionFromImpl2(tableWatcher{lookups: u.lookups, group: s.group}, name, signature, &gs.TableValuedFunctionOptions{}))
+		s.watcher = must(gs.NewTableValuedFunctionFromImpl2(tableWatcher{lookups: u.lookups, group: s.group}, name,
+			signature, &gs.TableValuedFunctionOptions{}))
 		return s.watcher
 	}
 	result := s.inlineQuery(u, s.standIns(u), s.at).Fields
@@ -36,7 +39,9 @@ func (s *callSite) tableFunction(u *unit) *gs.TableValuedFunction {
 }
 
 func declaredFields(columns []sqltree.Param) schema.Schema {
-	return mapped(columns, func(p sqltree.Param) schema.Field { return schema.Field{Name: p.Name, Type: declaredType(p.Type).Type} })
+	return mapped(columns, func(p sqltree.Param) schema.Field {
+		return schema.Field{Name: p.Name, Type: declaredType(p.Type).Type}
+	})
 }
 
 func relation(fields schema.Schema) *gs.TVFRelation {
@@ -73,7 +78,9 @@ func (s *callSite) inlineQuery(u *unit, args []sqltree.Node, at sqltree.Span) *s
 		}
 	})
 	if len(tables) > 0 {
-		query.Scan = &sqltree.With{Rows: sqltree.Rows{Source: query.Source, Output: query.Columns}, CTEs: tables, Input: query.Scan}
+		query.Scan = &sqltree.With{
+			Rows: sqltree.Rows{Source: query.Source, Output: query.Columns}, CTEs: tables, Input: query.Scan,
+		}
 	}
 	return query
 }
@@ -85,16 +92,23 @@ func (u *unit) conform(query *sqltree.Query, fields schema.Schema) *sqltree.Quer
 		if i < 0 {
 			panic(invalid(query.At.Start, "Required column name %s not returned from the query", f.Name))
 		}
-		return &sqltree.Cast{Typed: sqltree.Typed{Source: query.Source, Result: f.Type}, Arg: sqltree.Ref(query.Columns[i], query.At)}
+		return &sqltree.Cast{
+			Typed: sqltree.Typed{Source: query.Source, Result: f.Type}, Arg: sqltree.Ref(query.Columns[i], query.At),
+		}
 	})
 }
 
 // selectFrom returns a query with the given fields, computed from the columns of another.
-func (u *unit) selectFrom(query *sqltree.Query, fields schema.Schema, compute func(int, schema.Field) sqltree.Expr) *sqltree.Query {
+func (u *unit) selectFrom(
+	query *sqltree.Query, fields schema.Schema, compute func(int, schema.Field) sqltree.Expr,
+) *sqltree.Query {
 	project := &sqltree.Project{Rows: sqltree.Rows{Source: query.Source}, Input: query.Scan}
 	for i, f := range fields {
 		column := u.newColumn(f.Name, f.Type)
-		project.Output, project.Computed = append(project.Output, column), append(project.Computed, sqltree.Computed{Column: column, Expr: compute(i, f)})
+		project.Output = append(project.Output, column)
+		project.Computed = append(project.Computed, sqltree.Computed{Column: column, Expr: compute(i, f)})
 	}
-	return &sqltree.Query{Stated: query.Stated, Branch: sqltree.Branch{Scan: project, Columns: project.Output}, Fields: fields}
+	return &sqltree.Query{
+		Stated: query.Stated, Branch: sqltree.Branch{Scan: project, Columns: project.Output}, Fields: fields,
+	}
 }

@@ -19,7 +19,8 @@ var scalarKinds = map[gs.TypeKind]schema.Kind{
 	gs.TypeKindTypeNumeric: schema.Numeric, gs.TypeKindTypeBignumeric: schema.BigNumeric,
 	gs.TypeKindTypeString: schema.String, gs.TypeKindTypeBytes: schema.Bytes, gs.TypeKindTypeJson: schema.JSON,
 	gs.TypeKindTypeDate: schema.Date, gs.TypeKindTypeTime: schema.Time, gs.TypeKindTypeDatetime: schema.Datetime,
-	gs.TypeKindTypeTimestamp: schema.Timestamp, gs.TypeKindTypeInterval: schema.Interval, gs.TypeKindTypeGeography: schema.Geography,
+	gs.TypeKindTypeTimestamp: schema.Timestamp, gs.TypeKindTypeInterval: schema.Interval,
+	gs.TypeKindTypeGeography: schema.Geography,
 }
 
 // Each type crosses the analyzer's boundary once. engineLock guards both caches.

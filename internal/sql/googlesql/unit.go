@@ -63,7 +63,8 @@ func (s Scope) newUnit() *unit {
 func (u *unit) inner(project string, at sqltree.Span) *unit {
 	u.inlined++
 	if u.depth >= maxInlineDepth || u.inlined > maxInlined {
-		panic(invalid(at.Start, "Views and functions nest more than %d deep, are used more than %d times, or refer to themselves", maxInlineDepth, maxInlined))
+		panic(invalid(at.Start, "Views and functions nest more than %d deep, are used more than %d times, "+
+			"or refer to themselves", maxInlineDepth, maxInlined))
 	}
 	inner := &unit{analysis: u.analysis, scope: u.scope, depth: u.depth + 1, inlinedAt: &at}
 	inner.scope.Variables = nil
@@ -157,7 +158,8 @@ func resolve[T sqltree.Node](u *unit, analyze analyzeFunc, extra *gs.Function, c
 // declareVariables declares script variables as constants, so that a column wins over one, as in BigQuery.
 func (u *unit) declareVariables(options *gs.AnalyzerOptions, locals *gs.SimpleCatalog) {
 	constant := func(name string, t schema.Type) {
-		check(locals.AddConstant(must(gs.NewSimpleConstantCreate([]string{name}, must(gs.NewValueNull(engineType(t)))))))
+		check(
+			locals.AddConstant(must(gs.NewSimpleConstantCreate([]string{name}, must(gs.NewValueNull(engineType(t)))))))
 	}
 	for name, arg := range u.arguments {
 		constant(name, arg.Type())
@@ -197,7 +199,9 @@ func (u *unit) expression(sql sqltree.Fragment, want schema.Type) sqltree.Expr {
 	u.read(sql, sqltext.Code(sql.Text), edits)
 	var e sqltree.Expr
 	failure := catch(func() {
-		e = resolve(u, gs.AnalyzeExpression, coerce, func(output *gs.AnalyzerOutput) sqltree.Expr { return u.expr(must(output.ResolvedExpr())) })
+		e = resolve(u, gs.AnalyzeExpression, coerce, func(output *gs.AnalyzerOutput) sqltree.Expr {
+			return u.expr(must(output.ResolvedExpr()))
+		})
 	})
 	if failure != nil {
 		if types, ok := unmatchedArguments(failure.Message, coercion[1:]); ok {
@@ -222,7 +226,8 @@ func (u *unit) query(sql sqltree.Fragment) *sqltree.Query {
 
 // declaredType reads a type that may have parameters, which the analyzer accepts only for a column.
 func declaredType(name sqltree.Fragment) schema.Field {
-	if kind, ok := schema.ParseKind(name.Text); ok && strings.EqualFold(name.Text, string(kind)) && kind != schema.Struct && kind != schema.Range {
+	kind, ok := schema.ParseKind(name.Text)
+	if ok && strings.EqualFold(name.Text, string(kind)) && kind != schema.Struct && kind != schema.Range {
 		return schema.Field{Type: kind.Type()}
 	}
 	u := Scope{Catalog: withoutTemporaries{}}.newUnit()

@@ -102,7 +102,8 @@ func either(t schema.Type, choices ...Origin) Origin {
 }
 
 func (o Origin) equal(other Origin) bool {
-	return o.Unknown == other.Unknown && maps.Equal(o.uses, other.uses) && slices.EqualFunc(o.fields, other.fields, Origin.equal)
+	return o.Unknown == other.Unknown && maps.Equal(o.uses, other.uses) &&
+		slices.EqualFunc(o.fields, other.fields, Origin.equal)
 }
 
 // Fields returns those of a STRUCT, or of the elements of an array.

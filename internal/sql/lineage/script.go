@@ -83,14 +83,18 @@ func (s script) follow(part *sqltree.Part) {
 			t.update(tree.Target.Table, clause.Set)
 		}
 	case *sqltree.Alter:
-		if slices.ContainsFunc(tree.Changes, func(c sqltree.Change) bool { return slices.Contains(reshaping, c.Kind) }) {
+		if slices.ContainsFunc(tree.Changes, func(c sqltree.Change) bool {
+			return slices.Contains(reshaping, c.Kind)
+		}) {
 			s.table(tree.Name).unknown = "ALTER TABLE changes its columns"
 		}
 	}
 }
 
 // reshaping lists the changes after which a name or a type may stand for something else.
-var reshaping = []sqltree.ChangeKind{sqltree.RenameTable, sqltree.RenameColumn, sqltree.DropColumn, sqltree.SetColumnType}
+var reshaping = []sqltree.ChangeKind{
+	sqltree.RenameTable, sqltree.RenameColumn, sqltree.DropColumn, sqltree.SetColumnType,
+}
 
 func (s script) table(name catalog.Name) *Table {
 	if s.tables[name] == nil {

@@ -89,13 +89,18 @@ func (b bounder) explainMerge(n *sqltree.Merge, bound *Bound) {
 		return slices.ContainsFunc(n.Clauses, func(c sqltree.MergeClause) bool { return c.Match == match })
 	}
 	switch {
-	case !bounds(n.On) && !slices.ContainsFunc(n.Clauses, func(c sqltree.MergeClause) bool { return bounds(c.Condition) }):
+	case !bounds(n.On) && !slices.ContainsFunc(n.Clauses, func(c sqltree.MergeClause) bool {
+		return bounds(c.Condition)
+	}):
 	case has(sqltree.NotMatchedByTarget) && has(sqltree.NotMatchedBySource) && !isLiteral(n.On, value.Bool(false)):
-		bound.Evidence, bound.Reason = Documented, "an INSERT clause together with WHEN NOT MATCHED BY SOURCE takes a full outer join"
+		bound.Evidence = Documented
+		bound.Reason = "an INSERT clause together with WHEN NOT MATCHED BY SOURCE takes a full outer join"
 	case has(sqltree.NotMatchedBySource):
-		bound.Evidence, bound.Reason = Documented, "a clause has no bound, and WHEN NOT MATCHED BY SOURCE takes none from ON"
+		bound.Evidence, bound.Reason = Documented,
+			"a clause has no bound, and WHEN NOT MATCHED BY SOURCE takes none from ON"
 	case has(sqltree.NotMatchedByTarget):
-		bound.Evidence, bound.Reason = Assumed, "the bound is not in ON, and an insert needs proof that no partition holds the key"
+		bound.Evidence = Assumed
+		bound.Reason = "the bound is not in ON, and an insert needs proof that no partition holds the key"
 	}
 }
 
@@ -125,7 +130,9 @@ func (b Bound) and(other Bound) Bound {
 	if other.rank() > b.rank() {
 		result = other
 	}
-	result.Values, result.Exact, result.Filtered = b.Values.Intersect(other.Values), b.Exact && other.Exact, b.Filtered || other.Filtered
+	result.Values = b.Values.Intersect(other.Values)
+	result.Exact = b.Exact && other.Exact
+	result.Filtered = b.Filtered || other.Filtered
 	return result
 }
 
@@ -138,8 +145,11 @@ func (b Bound) or(other Bound) Bound {
 	case result.Verdict == Bounded:
 		result.Evidence = weaker(b.Evidence, other.Evidence)
 	case result.rank() == 0 && better.rank() > 0 && !better.Values.Empty():
-		result.Reason, result.At = "the filter is joined by OR with a condition that does not bound the partition column", better.At
+		result.Reason = "the filter is joined by OR with a condition that does not bound the partition column"
+		result.At = better.At
 	}
-	result.Values, result.Exact, result.Filtered = b.Values.Union(other.Values), b.Exact && other.Exact, b.Filtered && other.Filtered
+	result.Values = b.Values.Union(other.Values)
+	result.Exact = b.Exact && other.Exact
+	result.Filtered = b.Filtered && other.Filtered
 	return result
 }

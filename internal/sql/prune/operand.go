@@ -82,7 +82,8 @@ func (b bounder) operand(e sqltree.Expr) (operand, *Bound) {
 	case !rule(c):
 		return notListed(call)
 	case len(o.steps) > 1 && !slices.Equal(o.steps, []string{"date", "date_trunc"}):
-		_, obstacle = obstructed(Reported, "whether BigQuery skips partitions through these nested functions is not known")
+		_, obstacle = obstructed(Reported,
+			"whether BigQuery skips partitions through these nested functions is not known")
 		obstacle.Verdict, obstacle.Filtered = Unknown, true
 	case len(o.steps) > 1:
 		o.evidence = weaker(o.evidence, Reported)
@@ -113,7 +114,8 @@ func notListed(call *sqltree.Call) (operand, *Bound) {
 	case "$ADD", "$SUBTRACT":
 		return obstructed(Documented, "BigQuery cannot skip partitions through arithmetic on the partition column")
 	default:
-		return obstructed(Documented, "BigQuery cannot skip partitions through this use of "+strings.TrimPrefix(name, "$"))
+		return obstructed(Documented, "BigQuery cannot skip partitions through this use of "+
+			strings.TrimPrefix(name, "$"))
 	}
 }
 

@@ -60,7 +60,10 @@ func (b bounder) constantCondition(e sqltree.Expr) Bound {
 	case known && v == value.Bool(true):
 		bound.Exact = true
 	case known:
-		bound = Bound{Exact: true, Filtered: true, Verdict: Bounded, Evidence: Assumed, Reason: "the filter is never true", At: e.Span()}
+		bound = Bound{
+			Exact: true, Filtered: true, Verdict: Bounded, Evidence: Assumed, Reason: "the filter is never true",
+			At: e.Span(),
+		}
 	}
 	return bound
 }
@@ -76,7 +79,9 @@ func (b bounder) predicate(call *sqltree.Call) Bound {
 	case (name == "$in" || name == "$in_array") && b.mentions(args[0]):
 		return b.oneOf(call, args[0], args[1:])
 	case name == "$is_null":
-		return b.judge(call, args[0], nil, func(operand, []value.Value) (partition.Set, bool) { return partition.Set{Null: true}, true })
+		return b.judge(call, args[0], nil, func(operand, []value.Value) (partition.Set, bool) {
+			return partition.Set{Null: true}, true
+		})
 	case name == "$not" || name == "$not_equal":
 		inner := sqltree.Expr(&sqltree.Call{Typed: call.Typed, Name: "$equal", Args: args})
 		if name == "$not" {
@@ -118,7 +123,10 @@ func (b bounder) oneOf(call *sqltree.Call, left sqltree.Expr, list []sqltree.Exp
 }
 
 // judge bounds a predicate that relates an expression of the partition column to some others.
-func (b bounder) judge(call *sqltree.Call, left sqltree.Expr, others []sqltree.Expr, solve func(operand, []value.Value) (partition.Set, bool)) Bound {
+func (b bounder) judge(
+	call *sqltree.Call, left sqltree.Expr, others []sqltree.Expr,
+	solve func(operand, []value.Value) (partition.Set, bool),
+) Bound {
 	o, obstacle := b.operand(left)
 	if obstacle != nil {
 		obstacle.At = call.At

@@ -214,7 +214,8 @@ func rejectsNulls(e sqltree.Expr, columns []*sqltree.Column) bool {
 	case mirrored[call.Name] != "":
 		return isNull(call.Args[0], columns) || isNull(call.Args[1], columns)
 	}
-	return slices.Contains([]string{"$between", "$in", "$in_array", "$like"}, call.Name) && isNull(call.Args[0], columns)
+	return slices.Contains([]string{"$between", "$in", "$in_array", "$like"}, call.Name) &&
+		isNull(call.Args[0], columns)
 }
 
 func isNull(e sqltree.Expr, columns []*sqltree.Column) bool {
@@ -234,7 +235,9 @@ func isNull(e sqltree.Expr, columns []*sqltree.Column) bool {
 func hiddenByWindows(n *sqltree.Window) map[*sqltree.Column]sqltree.Expr {
 	hidden := map[*sqltree.Column]sqltree.Expr{}
 	for _, column := range n.Output {
-		if slices.ContainsFunc(n.Calls, func(call *sqltree.WindowCall) bool { return !slices.Contains(call.PartitionBy, column) }) {
+		if slices.ContainsFunc(n.Calls, func(call *sqltree.WindowCall) bool {
+			return !slices.Contains(call.PartitionBy, column)
+		}) {
 			hidden[column] = sqltree.Ref(&sqltree.Column{Name: column.Name, Type: column.Type}, n.At)
 		}
 	}
@@ -329,7 +332,10 @@ func connect(operator string, neutral bool, conditions []sqltree.Expr) sqltree.E
 	case 1:
 		return parts[0]
 	}
-	return &sqltree.Call{Typed: sqltree.Typed{Source: sqltree.Source{At: parts[0].Span()}, Result: schema.Bool.Type()}, Name: operator, Args: parts}
+	return &sqltree.Call{
+		Typed: sqltree.Typed{Source: sqltree.Source{At: parts[0].Span()}, Result: schema.Bool.Type()}, Name: operator,
+		Args: parts,
+	}
 }
 
 func truth(b bool) sqltree.Expr {

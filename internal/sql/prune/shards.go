@@ -29,7 +29,10 @@ func (b bounder) suffixCondition(e sqltree.Expr) Bound {
 	case call.Name == "$not" || call.Name == "$not_equal":
 		return unbounded(Assumed, "a negation excludes too few shards to count as a bound", e.Span())
 	}
-	bound := Bound{Values: partition.All(), Verdict: Bounded, Evidence: Assumed, Reason: "_TABLE_SUFFIX is compared with a constant", At: e.Span()}
+	bound := Bound{
+		Values: partition.All(), Verdict: Bounded, Evidence: Assumed,
+		Reason: "_TABLE_SUFFIX is compared with a constant", At: e.Span(),
+	}
 	bare := slices.ContainsFunc(call.Args, func(arg sqltree.Expr) bool { _, ok := arg.(*sqltree.ColumnRef); return ok })
 	if bare && (mirrored[call.Name] != "" || call.Name == "$between") {
 		bound.Evidence = Documented

@@ -52,7 +52,9 @@ func (n *Syntax) All() iter.Seq[*Syntax] {
 }
 
 func (n *Syntax) visit(yield func(*Syntax) bool) bool {
-	return n == nil || yield(n) && !slices.ContainsFunc(n.Children, func(child *Syntax) bool { return !child.visit(yield) })
+	return n == nil || yield(n) && !slices.ContainsFunc(n.Children, func(child *Syntax) bool {
+		return !child.visit(yield)
+	})
 }
 
 // Any reports whether the node, or one below it, passes a test.

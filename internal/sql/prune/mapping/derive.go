@@ -116,9 +116,12 @@ func (d *deriver) scan(scan sqltree.Scan, in demands) {
 		d.below(n, d.equate(in, d.equalities(n.Condition)))
 	case *sqltree.Aggregate:
 		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(key sqltree.Computed) bool {
-			return slices.ContainsFunc(n.Sets, func(set []*sqltree.Column) bool { return !slices.Contains(set, key.Column) })
+			return slices.ContainsFunc(n.Sets, func(set []*sqltree.Column) bool {
+				return !slices.Contains(set, key.Column)
+			})
 		})
-		const reason = "rows of different partitions are aggregated together: the partition column is not a key of every group"
+		const reason = "rows of different partitions are aggregated together: " +
+			"the partition column is not a key of every group"
 		d.below(n, d.redefine(in, keys, n.At, reason))
 	case *sqltree.Window:
 		readers := []demands{in}

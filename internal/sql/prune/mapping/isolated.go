@@ -6,7 +6,8 @@ import (
 	"tidemark/internal/sql/sqltree"
 )
 
-// Isolated returns the expression that gives an output column its value, if that value bears on nothing else in the query.
+// Isolated returns the expression that gives an output column its value,
+// if that value bears on nothing else in the query.
 // It returns nil if that is not proved.
 func Isolated(query sqltree.Scan, column *sqltree.Column) sqltree.Expr {
 	used, readers := map[*sqltree.Column]bool{}, map[*sqltree.CTE]int{}

@@ -44,7 +44,9 @@ func (m *Map) Affects(input partition.Set) partition.Set {
 	pending := map[*axis]partition.Set{m.axis: input}
 	for {
 		// Taking the deepest first visits each axis once, however many paths lead to it.
-		a := slices.MaxFunc(slices.Collect(maps.Keys(pending)), func(a, b *axis) int { return cmp.Compare(a.depth, b.depth) })
+		a := slices.MaxFunc(slices.Collect(maps.Keys(pending)), func(a, b *axis) int {
+			return cmp.Compare(a.depth, b.depth)
+		})
 		set := pending[a]
 		delete(pending, a)
 		if a.depth == 0 {

@@ -8,7 +8,8 @@ import (
 
 // window returns the demands on the rows that a window function reads for the demanded ones.
 func (d *deriver) window(call *sqltree.WindowCall, in demands) demands {
-	const reason = "this window reads rows of other partitions: the partition column is not in its PARTITION BY, and it has no bounded RANGE frame"
+	const reason = "this window reads rows of other partitions: the partition column is not in its PARTITION BY, " +
+		"and it has no bounded RANGE frame"
 	return in.keep(call.At, reason, func(want demand) (demand, bool) {
 		var reads []demand
 		for _, column := range call.PartitionBy {
@@ -33,7 +34,8 @@ func (d *deriver) window(call *sqltree.WindowCall, in demands) demands {
 
 // frame returns how far below and above a row's sort key a RANGE frame reaches, if both are bounded.
 func (d *deriver) frame(call *sqltree.WindowCall) (before, after int64, ok bool) {
-	if call.Frame == nil || !call.Frame.ByValue || len(call.Order) != 1 || call.Order[0].Column.Type.Kind != schema.Int64 {
+	if call.Frame == nil || !call.Frame.ByValue || len(call.Order) != 1 ||
+		call.Order[0].Column.Type.Kind != schema.Int64 {
 		return 0, 0, false
 	}
 	for _, bound := range []sqltree.Bound{call.Frame.Start, call.Frame.End} {
