@@ -96,7 +96,12 @@ func (w workshop) windowed() workshop {
 }
 
 func (w workshop) observe(action *graph.Action) (*window.Observation, error) {
-	return w.windowed().runner(commit.Preview, action).ObserveWindow(w.t.Context(), action)
+	runner := w.windowed().runner(commit.Preview, action)
+	in, subject, err := runner.Look(w.t.Context(), runner.Request(action))
+	if err != nil {
+		return nil, err
+	}
+	return window.Observe(w.t.Context(), in, subject)
 }
 
 // on returns the workshop with another warehouse in front of its own.

@@ -1,8 +1,15 @@
 package project
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
 	"slices"
+	"strings"
 
+	"tidemark/internal/diag"
 	"tidemark/internal/project/literal"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/project/source"
@@ -33,4 +40,18 @@ func Packages(folder string) ([]string, error) {
 		}
 	}
 	return packages, err
+}
+
+// Install has npm fetch the packages of the project in a folder. None of their scripts is run.
+func Install(ctx context.Context, folder string, packages []string, log io.Writer) error {
+	npm := exec.CommandContext(ctx, "npm", "install", "--ignore-scripts")
+	npm.Dir, npm.Stdout, npm.Stderr = folder, log, log
+	switch err := npm.Run(); {
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("npm is needed to fetch %s; install Node.js, or copy the packages into node_modules",
+			diag.Printable(strings.Join(packages, ", ")))
+	case err != nil:
+		return fmt.Errorf("npm install failed: %w", err)
+	}
+	return nil
 }

@@ -66,6 +66,9 @@ func (n Name) Legacy() string {
 	return n.Project + ":" + n.Short()
 }
 
+// EndsIn reports whether text is the name, perhaps without its project or dataset.
+func (n Name) EndsIn(text string) bool { return strings.HasSuffix("."+n.String(), "."+text) }
+
 // Parent names the dataset that holds the object.
 func (n Name) Parent() Name { return Name{Project: n.Project, Dataset: n.Dataset} }
 

@@ -72,7 +72,7 @@ func (r *Runner) Request(action *graph.Action) strategy.Request {
 // Expect says which actions are about to be looked at, so that their sources can be listed together.
 func (r *Runner) Expect(actions []*graph.Action) {
 	for _, action := range actions {
-		if !r.HasWindow(action) {
+		if r.Configs[action.Target].Settings.Window == nil || action.Disabled {
 			continue
 		}
 		for _, source := range action.Dependencies {

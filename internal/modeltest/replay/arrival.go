@@ -2,7 +2,6 @@ package replay
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/sqltree"
+	"tidemark/internal/workspace"
 )
 
 // chooseArrivals decides which sources arrive day by day, and by which column. Sharded and
@@ -43,14 +43,13 @@ func (p *replay) chooseArrivals() error {
 	return nil
 }
 
-// CheckArrivals refuses an entry of Arrivals that is about no source of the models.
-func (r *Runner) CheckArrivals(models []*graph.Action, g *graph.Graph) error {
+func (r *Runner) checkArrivals(models []*graph.Action) error {
 	for _, given := range r.Arrivals {
 		if !slices.ContainsFunc(models, func(model *graph.Action) bool {
-			_, tables, _ := r.inputs(g, model) // the model's own replay will report a failure
+			_, tables, _ := r.inputs(model) // the model's own replay will report a failure
 			return slices.ContainsFunc(tables, func(t *catalog.Table) bool { return isAbout(given, t.Name) })
 		}) {
-			return fmt.Errorf("--arrival %s is not TABLE.COLUMN of a source that these models read", given)
+			return workspace.Misusef("--arrival %s is not TABLE.COLUMN of a source that these models read", given)
 		}
 	}
 	return nil
@@ -72,8 +71,7 @@ func (p *replay) applyArrivals(s *source) error {
 }
 
 func isAbout(arrival string, table catalog.Name) bool {
-	name := arrival[:max(strings.LastIndexByte(arrival, '.'), 0)]
-	return strings.HasSuffix("."+table.String(), "."+name)
+	return table.EndsIn(arrival[:max(strings.LastIndexByte(arrival, '.'), 0)])
 }
 
 // likeliestArrival prefers the column that the model's watermark is on, then the partition column, then a finer time.

@@ -152,7 +152,8 @@ func (p *replay) whyNoTimes() string {
 
 func (p *replay) filtersMerge() bool {
 	inc := p.model.Table.Incremental
-	return inc != nil && len(inc.UniqueKey) > 0 && (inc.UpdatePartitionFilter != "" || len(inc.Predicates) > 0) && !p.Configs[p.model.Target].Settings.KeyFixesPartition
+	return inc != nil && len(inc.UniqueKey) > 0 && (inc.UpdatePartitionFilter != "" || len(inc.Predicates) > 0) &&
+		!p.origin.Settings(p.model).KeyFixesPartition
 }
 
 // moved has the oldest row change, so that its key comes again with a new time.

@@ -16,11 +16,13 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/engine/strategy"
 	"tidemark/internal/modeltest/sandbox"
+	"tidemark/internal/modeltest/scenario"
 	"tidemark/internal/modeltest/suite"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/project/schemafile"
 	"tidemark/internal/warehouse"
+	"tidemark/internal/workspace"
 )
 
 // Options are the choices of the command line.
@@ -30,32 +32,53 @@ type Options struct {
 	LateDays  int      // how many runs the late rows miss
 	Seed      int
 	Arrivals  []string // table.column, for sources whose rows arrive by another column than would be guessed
+	Save      bool     // store each smallest failing history as a scenario
 }
 
 // Runner makes replays ready to run.
 type Runner struct {
 	Options
 
-	Sandboxes *sandbox.Maker
-	// Warehouse holds the sources' rows. It is only read.
-	Warehouse warehouse.Warehouse
-	// Sources describes the tables that actions read and do not build. It is never called concurrently.
-	Sources func(actions []*graph.Action) ([]*catalog.Table, error)
-	// Configs tell which models have keyFixesPartition.
-	Configs map[graph.Target]strategy.Config
-	// Save, if set, stores the smallest failing history as a scenario of some such name, and returns the file's.
-	Save func(name, text string) (string, error)
 	// Tried, if set, is told of each history as it ends. It may be called concurrently.
 	Tried func(model string, h suite.History)
 
+	origin    *workspace.Workspace // holds the sources' rows, and is only read
+	sandboxes *sandbox.Maker
+	saved     schemafile.Tables
+
 	describing sync.Mutex
+	known      *workspace.Sources
 }
 
-// Test returns the test that replays a model.
-func (r *Runner) Test(g *graph.Graph, model *graph.Action) suite.Test {
+// Models returns those of some actions that can be replayed.
+func Models(p *workspace.Project, actions []*graph.Action) []*graph.Action {
+	return slices.DeleteFunc(slices.Clone(actions), func(a *graph.Action) bool {
+		return a.Disabled || a.Kind != graph.KindIncremental && !p.HasWindow(a)
+	})
+}
+
+// NewRunner returns one that takes the sources from a workspace, or else from the project's saved schemas.
+func NewRunner(ctx context.Context, w *workspace.Workspace, o Options) (*Runner, error) {
+	saved, err := schemafile.Load(w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	boxes := &sandbox.Maker{Origin: w}
+	return &Runner{Options: o, origin: w, sandboxes: boxes, saved: saved, known: w.Sources(ctx, nil)}, nil
+}
+
+// Tests returns a test for each model. It fails if an entry of Arrivals is about no source of theirs.
+func (r *Runner) Tests(models []*graph.Action) (tests []suite.Test, err error) {
+	for _, model := range models {
+		tests = append(tests, r.test(model))
+	}
+	return tests, r.checkArrivals(models)
+}
+
+func (r *Runner) test(model *graph.Action) suite.Test {
 	return suite.Test{Kind: suite.Replay, Name: model.Target.Short(), File: model.File, Run: func(ctx context.Context) suite.Outcome {
 		p := &replay{Runner: r, ctx: ctx, model: model}
-		err := p.prepare(g)
+		err := p.prepare()
 		if err == nil {
 			err = p.tryAll()
 		}
@@ -89,8 +112,8 @@ func (p *replay) note(format string, args ...any) {
 }
 
 // inputs returns a model, last, with the actions that it needs, and the sources of them all.
-func (r *Runner) inputs(g *graph.Graph, model *graph.Action) ([]*graph.Action, []*catalog.Table, error) {
-	chain, err := g.Select(graph.Selection{Actions: []string{model.Target.String()}, IncludeDeps: true})
+func (r *Runner) inputs(model *graph.Action) ([]*graph.Action, []*catalog.Table, error) {
+	chain, err := r.origin.Graph.Select(graph.Selection{Actions: []string{model.Target.String()}, IncludeDeps: true})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,12 +121,16 @@ func (r *Runner) inputs(g *graph.Graph, model *graph.Action) ([]*graph.Action, [
 	chain = slices.DeleteFunc(chain, func(a *graph.Action) bool { return a.Kind == graph.KindAssertion })
 	r.describing.Lock()
 	defer r.describing.Unlock()
-	tables, err := r.Sources(chain)
+	tables, missing, err := r.known.Inputs(chain, r.saved)
+	if err == nil && len(missing) > 0 {
+		err = diag.New(diag.Range{}, "%s is neither in the warehouse nor among the saved schemas", missing[0]).
+			Note("fix", "copy some of its rows with `tidemark sample`, or save its schema with `tidemark schema pull`.")
+	}
 	return chain, tables, err
 }
 
-func (p *replay) prepare(g *graph.Graph) error {
-	chain, tables, err := p.inputs(g, p.model)
+func (p *replay) prepare() error {
+	chain, tables, err := p.inputs(p.model)
 	if err != nil {
 		return err
 	}
@@ -169,11 +196,11 @@ func (p *replay) wants(k kind) bool {
 
 func (p *replay) report(f failure) error {
 	p.Differences = p.story(f)
-	if p.Save == nil {
+	if !p.Save {
 		return nil
 	}
 	name := strings.Join([]string{p.model.Canonical.Name, f.name}, "_")
-	file, err := p.Save(name, p.scenario(f))
+	file, err := scenario.Save(p.origin.Dir, name, p.scenario(f))
 	if err == nil {
 		p.note("saved as %s", file)
 	}

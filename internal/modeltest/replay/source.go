@@ -65,7 +65,8 @@ func isTime(t schema.Type) bool {
 func (p *replay) gather(tables []*catalog.Table) error {
 	for _, table := range tables {
 		s := &source{Table: table}
-		count, err := tableio.Exec(p.ctx, p.Warehouse, "SELECT COUNT(*) FROM "+s.Name.SQL()+" WHERE "+tableio.Everything(table))
+		counting := "SELECT COUNT(*) FROM " + s.Name.SQL() + " WHERE " + tableio.Everything(table)
+		count, err := tableio.Exec(p.ctx, p.origin.Warehouse, counting)
 		if err == nil {
 			s.rows = int64(count.Rows[0][0].(value.Int))
 		} else if !warehouse.Is(err, warehouse.NotFound) {
@@ -151,7 +152,7 @@ func (p *replay) spread() {
 	p.arrange()
 }
 
-func (p *replay) today() time.Time { return p.Sandboxes.Options.Now().UTC().Truncate(day) }
+func (p *replay) today() time.Time { return p.origin.Now().UTC().Truncate(day) }
 
 // read takes the same rows each time: the last days, and as many of each as the limits allow.
 func (p *replay) read(s *source) ([]fact, error) {
@@ -178,7 +179,7 @@ func (p *replay) read(s *source) ([]fact, error) {
 		sql += fmt.Sprintf(` QUALIFY ROW_NUMBER() OVER (PARTITION BY DATE(tidemark_at) ORDER BY FARM_FINGERPRINT(TO_JSON_STRING(dated)))
 			<= (SELECT DIV(%d, COUNT(*)) FROM days)`, maxRows)
 	}
-	result, err := tableio.Exec(p.ctx, p.Warehouse, sql)
+	result, err := tableio.Exec(p.ctx, p.origin.Warehouse, sql)
 	slices.SortFunc(result.Rows, value.CompareRows)
 	facts := make([]fact, len(result.Rows))
 	for i, row := range result.Rows {

@@ -90,7 +90,7 @@ type trial struct {
 }
 
 func (p *replay) inSandbox(do func(*trial) error) error {
-	return p.Sandboxes.With(p.ctx, func(box *sandbox.Box) error {
+	return p.sandboxes.With(p.ctx, func(box *sandbox.Box) error {
 		t := &trial{p, box, map[catalog.Name]bool{}}
 		for _, s := range p.sources {
 			if s.Kind != catalog.Wildcard {
@@ -184,7 +184,7 @@ func (t *trial) compiled() ([]*graph.Action, error) {
 }
 
 func (t *trial) rows() (warehouse.Result, error) {
-	rows, err := tableio.Read(t.ctx, t.box, t.Sandboxes.NameOf(t.model))
+	rows, err := tableio.Read(t.ctx, t.box, t.sandboxes.NameOf(t.model))
 	return t.steady(rows), err
 }
 

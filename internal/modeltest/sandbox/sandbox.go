@@ -11,24 +11,20 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/run"
-	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/local"
 	"tidemark/internal/warehouse/tableio"
+	"tidemark/internal/workspace"
 )
 
 // Maker makes the sandboxes of one project. It is safe for concurrent use.
 type Maker struct {
-	// Options give the defaults for names, and the time at which each clock starts.
-	Options local.Options
-	// Compile compiles the project under a clock. A project with errors is an error.
-	Compile func(ctx context.Context, now func() time.Time) (*project.Project, error)
-	// Runner returns what `run` would use for the project on a warehouse, under a clock.
-	Runner func(ctx context.Context, w warehouse.Warehouse, p *project.Project, now func() time.Time) (*run.Runner, error)
+	// Origin gives the project, the defaults for names, the parameters, and the time at which each clock starts.
+	Origin *workspace.Workspace
 
 	mu       sync.Mutex
-	timeless *project.Project // set once the project has compiled without a look at the clock
+	timeless *workspace.Project // set once the project has compiled without a look at the clock
 }
 
 // Box is one sandbox.
@@ -41,9 +37,9 @@ type Box struct {
 
 // With calls do with a new, empty sandbox.
 func (m *Maker) With(ctx context.Context, do func(*Box) error) error {
-	box, options := &Box{maker: m}, m.Options
+	box, options := &Box{maker: m}, m.Origin.InMemory()
 	box.SetClock(options.Now())
-	options.Path, options.Now = local.InMemory, box.Now
+	options.Now = box.Now
 	opened, err := local.Open(ctx, options)
 	if err != nil {
 		return err
@@ -53,10 +49,7 @@ func (m *Maker) With(ctx context.Context, do func(*Box) error) error {
 }
 
 // Qualify fills in the project that a name leaves out.
-func (m *Maker) Qualify(name catalog.Name) catalog.Name {
-	name.Project = cmp.Or(name.Project, m.Options.Project, local.DefaultProject)
-	return name
-}
+func (m *Maker) Qualify(name catalog.Name) catalog.Name { return name.OrIn(m.Origin.DefaultProject()) }
 
 // NameOf returns the full name of an action's table.
 func (m *Maker) NameOf(action *graph.Action) catalog.Name { return m.Qualify(plan.Name(action.Target)) }
@@ -68,7 +61,7 @@ func (b *Box) Now() time.Time { return time.UnixMicro(b.now.Load()).UTC() }
 func (b *Box) SetClock(t time.Time) { b.now.Store(t.UnixMicro()) }
 
 // Project returns the project as it compiles at the sandbox's time.
-func (b *Box) Project(ctx context.Context) (*project.Project, error) {
+func (b *Box) Project(ctx context.Context) (*workspace.Project, error) {
 	m := b.maker
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -76,7 +69,7 @@ func (b *Box) Project(ctx context.Context) (*project.Project, error) {
 		return m.timeless, nil
 	}
 	var looked atomic.Bool
-	p, err := m.Compile(ctx, func() time.Time {
+	p, err := m.Origin.Recompiled(ctx, func() time.Time {
 		looked.Store(true)
 		return b.Now()
 	})
@@ -105,21 +98,15 @@ func (b *Box) Try(ctx context.Context, how Run, actions ...*graph.Action) (*run.
 	if how.Interrupt != nil {
 		w = interrupter{w, b.maker.NameOf(how.Interrupt)}
 	}
-	runner, err := b.maker.Runner(ctx, w, p, b.Now)
+	inside, err := b.maker.Origin.Sandbox(p, w, b.Now)
 	if err != nil {
 		return nil, err
 	}
-	runner.Options.FullRefresh, runner.Options.Literal, runner.Concurrency = how.FullRefresh, how.Literal, 1
-	for target, config := range runner.Configs {
-		if how.Unasserted {
-			config.Assertions = nil
-		}
-		if how.Literal { // there is no history to lose here
-			config.Settings.Window = nil
-		}
-		runner.Configs[target] = config
-	}
-	return runner.Run(ctx, actions), ctx.Err()
+	return inside.Run(ctx, actions, workspace.RunOptions{
+		Options:     plan.Options{FullRefresh: how.FullRefresh, Literal: how.Literal},
+		Concurrency: 1, Unasserted: how.Unasserted,
+		NoWindows: how.Literal, // there is no history to lose here
+	}), ctx.Err()
 }
 
 // Build is Try, with the first failure as its error.
@@ -137,7 +124,8 @@ func (b *Box) Build(ctx context.Context, how Run, actions ...*graph.Action) erro
 }
 
 // Refreshed builds a table from its whole query, as Dataform would, even if it is protected, and returns the rows.
-// The table itself is replaced only if its operations may name it: a window table would make up for that on its next run.
+// The table itself is replaced only if its operations may name it: a window table would make up for that on its
+// next run.
 func (b *Box) Refreshed(ctx context.Context, action *graph.Action) (warehouse.Result, error) {
 	plain, table := *action, *action.Table
 	plain.Table, table.Incremental = &table, nil

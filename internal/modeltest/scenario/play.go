@@ -12,25 +12,24 @@ import (
 	"tidemark/internal/engine/run"
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/modeltest/suite"
-	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
 	"tidemark/internal/project/schemafile"
 	"tidemark/internal/warehouse"
+	"tidemark/internal/workspace"
 )
 
 // Runner makes scenarios ready to run.
 type Runner struct {
 	Sandboxes *sandbox.Maker
 	Schemas   schemafile.Tables // of the sources that a scenario does not create
-	// Save, if set, replaces a file of the project. Expectations that fail are then rewritten.
-	Save func(name, text string) error
+	Update    bool              // rewrite the expectations that fail
 }
 
 // Test returns the test that plays a scenario.
 func (r Runner) Test(s *Scenario) suite.Test {
 	return suite.Test{Kind: suite.Scenario, Name: s.Name, File: s.File.Path, Run: func(ctx context.Context) suite.Outcome {
-		if r.Save != nil {
+		if r.Update {
 			return r.update(ctx, s)
 		}
 		return r.play(ctx, s, nil)
@@ -44,7 +43,7 @@ type player struct {
 	ctx      context.Context
 	scenario *Scenario
 	box      *sandbox.Box
-	project  *project.Project                // as it compiles at the current step
+	project  *workspace.Project              // as it compiles at the current step
 	shards   map[catalog.Name]*catalog.Table // what the shards of each created wildcard look like
 	lastRun  *run.Report
 	updates  *updates // nil unless expectations are being rewritten

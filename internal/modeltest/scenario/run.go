@@ -9,9 +9,9 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/commit"
 	"tidemark/internal/modeltest/sandbox"
-	"tidemark/internal/project"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/project/literal"
+	"tidemark/internal/workspace"
 )
 
 // everything is what a run step names to run the whole project.
@@ -71,8 +71,8 @@ func (p *player) selected(s step) ([]*graph.Action, error) {
 }
 
 // Runs reports whether the scenario runs any of the actions. So it does, to be safe, if it names one that is not there.
-func (s *Scenario) Runs(g *graph.Graph, actions []*graph.Action) bool {
-	p := &player{project: &project.Project{Graph: g}}
+func (s *Scenario) Runs(in *workspace.Project, actions []*graph.Action) bool {
+	p := &player{project: in}
 	return slices.ContainsFunc(s.steps, func(step step) bool {
 		if step.verb.name != "run" {
 			return false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/modeltest/suite"
 	"tidemark/internal/project/literal"
+	"tidemark/internal/project/source"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/rows"
 )
@@ -47,7 +49,7 @@ func (r Runner) update(ctx context.Context, s *Scenario) suite.Outcome {
 	}
 	var notes []string
 	for _, name := range slices.Sorted(maps.Keys(u.files)) {
-		if err := r.Save(name, u.files[name]); err != nil {
+		if err := source.Replace(filepath.Join(r.Sandboxes.Origin.Dir, name), u.files[name], 0o644); err != nil {
 			return suite.Broken(err)
 		}
 		notes = append(notes, "updated "+name)

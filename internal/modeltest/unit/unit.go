@@ -21,10 +21,8 @@ import (
 
 // Runner makes unit tests ready to run.
 type Runner struct {
-	// Warehouse answers the tests that only query. One that writes a table gets a sandbox.
-	Warehouse warehouse.Warehouse
+	// A test that writes a table gets a sandbox. Their origin answers those that only query.
 	Sandboxes *sandbox.Maker
-	Params    []warehouse.Param
 }
 
 // Test returns the test that an action of the kind "test" defines.
@@ -51,7 +49,7 @@ func (t test) run(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	want, err := t.query(ctx, t.Warehouse, t.Action.Test.Expected)
+	want, err := t.query(ctx, t.Sandboxes.Origin.Warehouse, t.Action.Test.Expected)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +60,7 @@ func (t test) actual(ctx context.Context) (got warehouse.Result, ordered bool, e
 	spec := t.Action.Test
 	if spec.Model == nil || spec.Model.Kind != graph.KindIncremental {
 		// A query that stands alone is tested as Dataform would, without pre-operations that may need more inputs.
-		got, err = t.query(ctx, t.Warehouse, spec.Query)
+		got, err = t.query(ctx, t.Sandboxes.Origin.Warehouse, spec.Query)
 		if spec.Model == nil || !warehouse.Is(err, warehouse.InvalidQuery, warehouse.Invalid, warehouse.NotFound) {
 			return got, isOrdered(spec.Query.String()), err
 		}
@@ -120,7 +118,7 @@ func enclose(before string, query diag.Text, after string) diag.Text {
 }
 
 func (t test) query(ctx context.Context, w warehouse.Warehouse, sql diag.Text) (warehouse.Result, error) {
-	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: sql.String(), Params: t.Params})
+	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: sql.String(), Params: t.Sandboxes.Origin.Params})
 	if err != nil {
 		return result, errors.Join(warehouse.Diagnose(err, sql, t.Range), err)
 	}

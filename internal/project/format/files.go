@@ -59,3 +59,19 @@ func compileGlob(pattern string) (*regexp.Regexp, error) {
 		")", ",", "|")
 	return regexp.Compile("^" + translate.Replace(regexp.QuoteMeta(path.Clean(filepath.ToSlash(pattern)))) + "$")
 }
+
+// Apply formats a file of a project, and reports whether that changes it. A dry run leaves the file as it is.
+func Apply(dir *source.Dir, name string, dryRun bool) (differs bool, err error) {
+	file, err := dir.Read(name)
+	if err != nil {
+		return false, err
+	}
+	formatted, err := File(file)
+	if err != nil || formatted == file.Text {
+		return false, err
+	}
+	if dryRun {
+		return true, nil
+	}
+	return true, source.Rewrite(filepath.Join(dir.Path, name), formatted)
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
+	"tidemark/internal/project/source"
 )
 
 // Name is the file's name in a project.
@@ -96,4 +98,30 @@ func parse(text string) (Tables, error) {
 		}
 	}
 	return tables, nil
+}
+
+// Load reads the file of the project in a folder. A project need not have one.
+func Load(folder string) (Tables, error) {
+	dir, err := source.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if !dir.Has(Name) {
+		return nil, nil
+	}
+	file, err := dir.Read(Name)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(file)
+}
+
+// Save replaces the file of the project in a folder.
+func (t Tables) Save(folder string) error {
+	text, err := t.Format()
+	if err != nil {
+		return err
+	}
+	return source.Replace(filepath.Join(folder, Name), text, 0o644)
 }

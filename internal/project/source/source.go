@@ -158,3 +158,17 @@ func cause(err error) error {
 	}
 	return err
 }
+
+// ReadFile reads a file that is in no project, under the name that it is given by.
+func ReadFile(name string) (*diag.File, error) {
+	dir, err := Open(filepath.Dir(name))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: its folder is missing or closed", name)
+	}
+	defer dir.Close()
+	file, err := dir.Read(filepath.Base(name))
+	if err != nil {
+		return nil, err
+	}
+	return diag.NewFile(filepath.ToSlash(filepath.Clean(name)), file.Text), nil
+}

@@ -1,4 +1,4 @@
-// Package cli is the command line: thin commands, one to a file, over the other packages.
+// Package cli is the command line: each command reads its flags, calls package workspace, and prints.
 package cli
 
 import (
@@ -7,6 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"tidemark/internal/workspace"
 
 	"github.com/spf13/cobra"
 )
@@ -72,7 +74,7 @@ func Main() int {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
-		err = usage(err)
+		err = workspace.Misuse(err)
 	}
 	return conclude(cmd, err)
 }
@@ -80,13 +82,15 @@ func Main() int {
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:           "tidemark",
-		Short:         "Keep the tables of a Dataform project cheap, whole and in step, on BigQuery or on your own machine",
+		Use: "tidemark",
+		Short: "Keep the tables of a Dataform project cheap, whole and in step, " +
+			"on BigQuery or on your own machine",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().Var(timestampValue{&a.fixedNow}, "now", "the clock that JavaScript, planning and local SQL see")
+	root.PersistentFlags().Var(timestampValue{&a.fixedNow}, "now",
+		"the clock that JavaScript, planning and local SQL see")
 	root.AddCommand(a.commands()...)
 	return root
 }

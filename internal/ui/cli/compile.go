@@ -2,59 +2,56 @@ package cli
 
 import (
 	"bufio"
-	"fmt"
+	"cmp"
+	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"tidemark/internal/diag"
-	"tidemark/internal/diag/english"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/project/source"
+	"tidemark/internal/ui/display"
+	"tidemark/internal/workspace"
 )
 
 type compileCommand struct {
-	project   *projectFlags
-	selection *selectionFlags
+	*command
 
-	json, dot, quiet, verbose, watch bool
+	json, dot, quiet, verbose bool
 }
 
 func (a *app) compileCommand() *cobra.Command {
-	c := &compileCommand{}
-	cmd := &cobra.Command{
-		Use:   "compile [DIR]",
-		Short: "Compile the project and list its actions",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if c.json && c.dot {
-				return usageErrorf("give either --json or --dot")
-			}
-			if c.quiet && c.verbose {
-				return usageErrorf("give either --quiet or --verbose")
-			}
-			dir := projectDir(args)
-			if c.watch {
-				return watch(cmd, dir, func() { conclude(cmd, c.run(cmd, dir)) })
-			}
-			return c.run(cmd, dir)
-		},
-	}
-	c.project, c.selection = a.projectFlags(cmd), newSelectionFlags(cmd, "output-")
-	f := cmd.Flags()
+	c := &compileCommand{command: a.command("compile [DIR]", "Compile the project and list its actions", projectFlags)}
+	c.prefix = "output-"
+	selectionFlags(c.command)
+	f := c.Flags()
 	f.BoolVar(&c.json, "json", false, "print the graph as Dataform's JSON")
 	f.BoolVar(&c.dot, "dot", false, "print the graph for Graphviz")
 	f.BoolVar(&c.quiet, "quiet", false, "print only the counts and the errors")
 	f.BoolVarP(&c.verbose, "verbose", "v", false, "also print each action's file and dependencies, and the time taken")
-	f.BoolVar(&c.watch, "watch", false, "compile again whenever a file changes")
-	return cmd
+	watch := f.Bool("watch", false, "compile again whenever a file changes")
+	return c.does(func(ctx context.Context) error {
+		switch {
+		case c.json && c.dot:
+			return workspace.Misusef("give either --json or --dot")
+		case c.quiet && c.verbose:
+			return workspace.Misusef("give either --quiet or --verbose")
+		case !*watch:
+			return c.compile(ctx)
+		}
+		source.Watch(ctx, c.dir(), func() {
+			conclude(c.Command, c.compile(ctx))
+			c.PrintErrln("Watching for changes. Press Ctrl-C to stop.")
+		})
+		return nil
+	})
 }
 
-func (c *compileCommand) run(cmd *cobra.Command, dir string) error {
+func (c *compileCommand) compile(ctx context.Context) error {
 	start := time.Now()
-	p, err := c.project.compile(cmd, dir)
+	p, err := workspace.Compile(ctx, c.dir(), c.options)
 	if err != nil {
 		return err
 	}
@@ -62,76 +59,39 @@ func (c *compileCommand) run(cmd *cobra.Command, dir string) error {
 
 	// A broken project is shown whole, since the selection may name what is broken.
 	shown := slices.DeleteFunc(slices.Clone(p.Graph.Actions), func(a *graph.Action) bool { return !a.Runnable() })
-	failed := p.Diagnostics.HasErrors()
-	if !failed {
-		if shown, err = c.selection.apply(p.Graph); err != nil {
+	if !p.Diagnostics.HasErrors() {
+		if shown, err = c.selectInGraph(p); err != nil {
 			return err
 		}
 	}
+	out := bufio.NewWriter(c.OutOrStdout())
+	if err := cmp.Or(c.show(out, p, shown), out.Flush()); err != nil {
+		return err
+	}
+	if c.verbose {
+		c.PrintErrf("Compilation took %v.\n", elapsed.Round(100*time.Microsecond))
+	}
+	if c.quiet {
+		return c.showCompileErrors(p.Diagnostics.Errors())
+	}
+	return c.showCompileErrors(p.Diagnostics)
+}
 
-	out := bufio.NewWriter(cmd.OutOrStdout())
+func (c *compileCommand) show(out io.Writer, p *workspace.Project, actions []*graph.Action) (err error) {
 	switch {
 	case c.json:
-		selected := make(map[*graph.Action]bool, len(shown))
-		for _, a := range shown {
+		selected := make(map[*graph.Action]bool, len(actions))
+		for _, a := range actions {
 			selected[a] = true
 		}
 		err = p.WriteJSON(out, func(a *graph.Action) bool { return selected[a] || !a.Runnable() })
 	case c.dot:
-		_, err = out.WriteString(graph.DOT(shown))
-	case !failed:
-		c.list(out, shown)
-	}
-	if err == nil {
-		err = out.Flush()
-	}
-	if err != nil {
-		return err
-	}
-	if c.verbose {
-		cmd.PrintErrf("Compilation took %v.\n", elapsed.Round(100*time.Microsecond))
-	}
-	if c.quiet {
-		return showDiagnostics(cmd, p.Diagnostics.Errors())
-	}
-	return showDiagnostics(cmd, p.Diagnostics)
-}
-
-// list prints a line for each action, in an order they could run in, and then the counts.
-func (c *compileCommand) list(w io.Writer, actions []*graph.Action) {
-	counts := map[graph.Kind]int{}
-	for _, a := range actions {
-		counts[a.Kind]++
-		if c.quiet {
-			continue
+		_, err = io.WriteString(out, graph.DOT(actions))
+	case !p.Diagnostics.HasErrors():
+		if !c.quiet {
+			display.Actions(out, actions, c.verbose)
 		}
-		line := fmt.Sprintf("%-11s  %s", a.Kind, a.Target)
-		if a.Disabled {
-			line += "  (disabled)"
-		}
-		fmt.Fprintln(w, diag.Printable(line))
-		if c.verbose {
-			fmt.Fprintf(w, "%13s  in %s\n", "", diag.Printable(a.File))
-			for _, t := range a.Dependencies {
-				fmt.Fprintf(w, "%13s  after %s\n", "", diag.Printable(t.String()))
-			}
-		}
+		display.ActionCounts(out, actions)
 	}
-	var parts []string
-	for _, k := range []struct {
-		kind graph.Kind
-		noun string
-	}{
-		{graph.KindTable, "table"}, {graph.KindIncremental, "incremental table"}, {graph.KindView, "view"},
-		{graph.KindOperations, "operation"}, {graph.KindAssertion, "assertion"},
-	} {
-		if counts[k.kind] > 0 {
-			parts = append(parts, english.Count(counts[k.kind], k.noun))
-		}
-	}
-	if len(parts) == 0 {
-		fmt.Fprintln(w, "Compiled 0 actions.")
-		return
-	}
-	fmt.Fprintf(w, "Compiled %s: %s.\n", english.Count(len(actions), "action"), strings.Join(parts, ", "))
+	return err
 }

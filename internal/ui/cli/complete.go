@@ -16,11 +16,11 @@ const completionTimeout = 5 * time.Second
 
 // completeSelection lets the shell complete the names of the project's actions and tags.
 func completeSelection(cmd *cobra.Command, prefix string) {
+	names := func(a *graph.Action) []string { return []string{a.Target.Name, a.Target.Dataset + "." + a.Target.Name} }
+	tags := func(a *graph.Action) []string { return a.Tags }
 	// Registration fails only if the flag is missing.
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(prefix+"actions", completeFrom(func(a *graph.Action) []string {
-		return []string{a.Target.Name, a.Target.Dataset + "." + a.Target.Name}
-	})))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(prefix+"tags", completeFrom(func(a *graph.Action) []string { return a.Tags })))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(prefix+"actions", completeFrom(names)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(prefix+"tags", completeFrom(tags)))
 }
 
 func completeFrom(words func(*graph.Action) []string) cobra.CompletionFunc {
@@ -29,7 +29,7 @@ func completeFrom(words func(*graph.Action) []string) cobra.CompletionFunc {
 		options.Overrides.NamePrefix, _ = cmd.Flags().GetString("table-prefix")
 		options.Overrides.DatasetSuffix, _ = cmd.Flags().GetString("schema-suffix")
 		options.Overrides.DefaultDataset, _ = cmd.Flags().GetString("default-schema")
-		p, err := project.Load(cmd.Context(), projectDir(args), options)
+		p, err := project.Load(cmd.Context(), dirIn(args), options)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

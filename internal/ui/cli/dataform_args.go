@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +35,8 @@ func dataformArgs(root *cobra.Command, args []string) []string {
 		spelled, isFlag := strings.CutPrefix(args[i], "--")
 		name, value, hasValue := strings.Cut(spelled, "=")
 		flag := lookup(name)
-		if positive, ok := strings.CutPrefix(name, "no-"); ok && flag == nil && !hasValue && isBool(lookup(positive)) {
+		positive, negated := strings.CutPrefix(name, "no-")
+		if negated && flag == nil && !hasValue && isBool(lookup(positive)) {
 			flag, value, hasValue = lookup(positive), "false", true
 		}
 		if isFlag && strings.ContainsAny(name, " \n") { // SQL that starts with a comment
@@ -50,7 +50,8 @@ func dataformArgs(root *cobra.Command, args []string) []string {
 
 		if !hasValue && i+1 < len(args) {
 			next := args[i+1]
-			if isBool(flag) && (next == "true" || next == "false") || flag.NoOptDefVal == "" && !strings.HasPrefix(next, "--") {
+			isTruth := isBool(flag) && (next == "true" || next == "false")
+			if isTruth || flag.NoOptDefVal == "" && !strings.HasPrefix(next, "--") {
 				value, hasValue = next, true
 				i++
 			}
@@ -70,14 +71,6 @@ func dataformArgs(root *cobra.Command, args []string) []string {
 		return append(out, operands...)
 	}
 	return out
-}
-
-// needsFlag is wrong usage unless one of some flags is given.
-func needsFlag(cmd *cobra.Command, what string, names ...string) error {
-	if slices.ContainsFunc(names, cmd.Flags().Changed) {
-		return nil
-	}
-	return usageErrorf("%s needs %s: give --%s", cmd.Name(), what, strings.Join(names, " or --"))
 }
 
 func isBool(flag *pflag.Flag) bool { return flag != nil && flag.Value.Type() == "bool" }

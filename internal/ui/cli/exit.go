@@ -10,6 +10,7 @@ import (
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/run"
 	"tidemark/internal/warehouse"
+	"tidemark/internal/workspace"
 )
 
 // The exit statuses, which scripts rely on.
@@ -46,11 +47,6 @@ func failureStatus(unsupported bool) int {
 	return exitFailed
 }
 
-// usage marks err as wrong usage.
-func usage(err error) error { return &exitError{exitUsage, err} }
-
-func usageErrorf(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
-
 // conclude prints a command's error and returns its exit status. An error that
 // matches errors.ErrUnsupported, or is a warehouse's word for that, exits with exitUnsupported.
 func conclude(cmd *cobra.Command, err error) int {
@@ -63,6 +59,8 @@ func conclude(cmd *cobra.Command, err error) int {
 		if e.err == nil {
 			return status
 		}
+	} else if _, misused := errors.AsType[workspace.MisuseError](err); misused {
+		status = exitUsage
 	} else if errors.Is(err, errors.ErrUnsupported) || warehouse.Is(err, warehouse.Unsupported) {
 		status = exitUnsupported
 	}

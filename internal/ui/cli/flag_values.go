@@ -15,6 +15,7 @@ import (
 	"tidemark/internal/bq/civil"
 	"tidemark/internal/project/settings"
 	"tidemark/internal/ui/display"
+	"tidemark/internal/workspace"
 )
 
 // parsedValue is a flag whose text is checked as it is read, so that a mistake is wrong usage.
@@ -63,7 +64,9 @@ func atLeast(least int, into *int) pflag.Value {
 	})
 }
 
-const noLimit = -1
+func partitionValue(into *string) pflag.Value {
+	return parsed("value", storeIn(into), workspace.PartitionValue)
+}
 
 // parseSize reads a number of bytes, such as 1000, 1.5GB or 50GiB.
 func parseSize(text string) (int64, error) {

@@ -1,53 +1,69 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/engine/commit"
-	"tidemark/internal/engine/run"
-	"tidemark/internal/project"
+	"tidemark/internal/engine/model"
+	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
+	"tidemark/internal/workspace"
 )
 
 func (a *app) planCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "plan [DIR]",
-		Short: "Show what run and archive would do, why, its SQL and its bytes; write nothing",
-		Args:  cobra.MaximumNArgs(1),
-	}
-	flags := a.runFlags(cmd)
-	asJSON := cmd.Flags().Bool("json", false, "print the plan as Dataform's JSON, without prices")
-	tariff := onDemandTariff
-	cmd.Flags().Var(parsed("dollars", storeIn(&tariff), parseTariff), "price-per-tib", "what a TiB billed costs (default 6.25)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, actions, archives, err := flags.selectWithArchives(cmd, projectDir(args))
+	c := &runCommand{command: a.command("plan [DIR]",
+		"Show what run and archive would do, why, its SQL and its bytes; write nothing", actionFlags)}
+	c.planFlags()
+	asJSON := c.Flags().Bool("json", false, "print the plan as Dataform's JSON, without prices")
+	tariff := tariffFlag(c.command)
+	return c.does(func(ctx context.Context) error {
+		p, actions, archives, err := c.selectWithArchives()
 		if err != nil {
 			return err
 		}
-		return flags.warehouse.use(cmd, siteOf(p), access{}, func(c *connection) error {
-			cmd.PrintErrf("Planning for the %s.\n", c.label)
-			if *asJSON {
-				if len(archives) > 0 {
-					cmd.PrintErrln("Dataform's JSON has no place for archives, so they are left out.")
-				}
-				_, err := flags.printPlanJSON(cmd, c, p, actions)
-				return err
+		return p.Use(ctx, workspace.Access{}, func(w *workspace.Workspace) error {
+			c.PrintErrf("Planning for the %s.\n", w.Label)
+			if !*asJSON {
+				return c.showPlan(w, append(actions, archives...), *tariff)
 			}
-			report := flags.runner(c, p, commit.Preview).Run(cmd.Context(), append(actions, archives...))
-			display.Plan(output(cmd.OutOrStdout()), report, c.remark, tariff)
-			printDiagnostics(cmd.ErrOrStderr(), report.Diagnostics()...)
-			return outcome(report)
+			if len(archives) > 0 {
+				c.PrintErrln("Dataform's JSON has no place for archives, so they are left out.")
+			}
+			return c.showPlanJSON(w, actions)
 		})
-	}
-	return cmd
+	})
 }
 
-func (r *runFlags) printPlanJSON(cmd *cobra.Command, c *connection, p *project.Project, actions []*graph.Action) (*run.Report, error) {
-	report := r.runner(c, p, commit.PlanOnly).Run(cmd.Context(), actions)
-	printDiagnostics(cmd.ErrOrStderr(), report.Diagnostics()...)
-	if err := display.ExecutionGraphJSON(cmd.OutOrStdout(), &p.Dataform, r.selection.Selection, r.options, report); err != nil {
-		return report, err
+// planFlags are those that run and plan share.
+func (c *runCommand) planFlags() {
+	f := c.Flags()
+	f.BoolVar(&c.run.FullRefresh, "full-refresh", false, "rebuild incremental tables from their whole query")
+	f.BoolVar(&c.run.Literal, "literal", false,
+		"send the statements that Dataform means to, with no rewrite or safeguard")
+	set := func(a plan.Assignment) {
+		c.run.Set = append(c.run.Set, a)
+		c.selection.Set = c.run.Set
 	}
-	return report, outcome(report)
+	f.Var(parsed("NAME=EXPR", set, model.ParseAssignment), "set",
+		"replace the default of a variable that pre-operations DECLARE; may be repeated")
+	f.Var(atLeast(1, &c.run.Concurrency), "concurrency", "how many actions may run at once (default 16)")
+}
+
+func (c *runCommand) showPlan(w *workspace.Workspace, actions []*graph.Action, tariff display.Tariff) error {
+	c.report = w.Plan(c.Context(), actions, c.run)
+	display.Plan(c.stdout(), c.report, w.Remark, tariff)
+	c.diagnose(c.report.Diagnostics()...)
+	return outcome(c.report)
+}
+
+func (c *runCommand) showPlanJSON(w *workspace.Workspace, actions []*graph.Action) error {
+	c.run.Mode, c.run.Timeout = commit.PlanOnly, 0
+	c.report = w.Run(c.Context(), actions, c.run)
+	c.diagnose(c.report.Diagnostics()...)
+	err := display.ExecutionGraphJSON(c.stdout(), &w.Dataform, c.selection.Selection, c.run.Options, c.report)
+	return cmp.Or(err, outcome(c.report))
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -10,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
@@ -18,81 +19,59 @@ import (
 	"tidemark/internal/ui/display"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/rows"
+	"tidemark/internal/workspace"
 )
 
 type queryCommand struct {
-	warehouse *warehouseFlags
+	*command
 
 	format           string
 	dryRun, verbatim bool
 }
 
 func (a *app) queryCommand() *cobra.Command {
-	c := &queryCommand{format: "table"}
-	cmd := &cobra.Command{
-		Use:   "query [SQL | -]",
-		Short: "Run a GoogleSQL script, and print its last result",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			sql, err := readScript(cmd, args)
-			if err != nil {
-				return err
-			}
-			here, err := currentSite()
-			if err != nil {
-				return err
-			}
-			return c.warehouse.use(cmd, here, access{writes: !c.dryRun && !onlyReads(sql)}, func(conn *connection) error {
-				return c.run(cmd, conn, sql)
-			})
-		},
-	}
-	c.warehouse = a.warehouseFlags(cmd).withQueries(cmd)
-	f := cmd.Flags()
+	c := &queryCommand{format: "table", command: a.command("query [SQL | -]",
+		"Run a GoogleSQL script, and print its last result", queryFlags)}
+	f := c.Flags()
 	f.Var(choice(&c.format, "table", "json", "csv"), "format", "how to print the rows (default table)")
 	f.BoolVar(&c.dryRun, "dry-run", false, "check and price the script; write nothing")
-	f.BoolVar(&c.verbatim, "verbatim", false, "in CSV, put no apostrophe before text that a spreadsheet would take for a formula")
-	return cmd
+	f.BoolVar(&c.verbatim, "verbatim", false,
+		"in CSV, put no apostrophe before text that a spreadsheet would take for a formula")
+	return c.does(func(ctx context.Context) error {
+		sql, err := readScript(f.Args(), c.InOrStdin())
+		if err != nil {
+			return err
+		}
+		here, err := workspace.Folder(".", c.options)
+		if err != nil {
+			return err
+		}
+		need := workspace.Access{Writes: !c.dryRun && !workspace.OnlyReads(sql.String())}
+		return here.Use(ctx, need, func(w *workspace.Workspace) error { return c.query(w, sql) })
+	})
 }
 
 // readScript returns the script that is the argument, or else on standard input.
-func readScript(cmd *cobra.Command, args []string) (diag.Text, error) {
-	name, input := "<stdin>", cmd.InOrStdin()
+func readScript(args []string, input io.Reader) (diag.Text, error) {
+	name := "<stdin>"
 	if len(args) == 1 && args[0] != "-" {
 		name, input = "<query>", strings.NewReader(args[0])
 	} else if f, ok := input.(*os.File); ok && len(args) == 0 && isTerminal(f) {
-		return diag.Text{}, usageErrorf("give the SQL as an argument, or - to type it in")
+		return diag.Text{}, workspace.Misusef("give the SQL as an argument, or - to type it in")
 	}
 	text, err := source.ReadAll(input)
 	if err != nil {
 		return diag.Text{}, fmt.Errorf("cannot read the script: %w", err)
 	}
 	if strings.TrimSpace(text) == "" {
-		return diag.Text{}, usageErrorf("the script is empty")
+		return diag.Text{}, workspace.Misusef("the script is empty")
 	}
 	return source.Text(source.Content(diag.NewFile(name, text))), nil
 }
 
-// onlyReads reports whether a script is plainly one query, for which no warehouse file need be made.
-func onlyReads(sql diag.Text) bool {
-	started, ended := false, false
-	for t := range sqltext.Tokens(sql.String()) {
-		switch {
-		case t.Kind == sqltext.Space, t.Kind == sqltext.Comment:
-		case ended, !started && !t.Is("SELECT") && !t.Is("WITH") && !t.Is("FROM") && !t.Is("("):
-			return false
-		default:
-			started, ended = true, t.Is(";")
-		}
-	}
-	return true
-}
-
-func (c *queryCommand) run(cmd *cobra.Command, conn *connection, sql diag.Text) error {
-	stdout := cmd.OutOrStdout()
-	csv := rows.NewCSV(stdout)
-	csv.Verbatim, csv.Terminal = c.verbatim, isTerminal(stdout)
-	out := &countedRows{}
+func (c *queryCommand) query(w *workspace.Workspace, sql diag.Text) error {
+	stdout, csv, out := c.OutOrStdout(), c.csv(), &countedRows{}
+	csv.Verbatim = c.verbatim
 	switch c.format {
 	case "json":
 		out.Writer = rows.NewJSON(stdout)
@@ -103,9 +82,10 @@ func (c *queryCommand) run(cmd *cobra.Command, conn *connection, sql diag.Text) 
 	}
 
 	began := time.Now()
-	stats, err := conn.Run(cmd.Context(), warehouse.Job{SQL: sql.String(), Params: conn.params, DryRun: c.dryRun, Output: out})
+	stats, err := w.Query(c.Context(), warehouse.Job{SQL: sql.String(), DryRun: c.dryRun, Output: out})
 	if _, refused := errors.AsType[*warehouse.Error](err); refused {
-		return &exitError{failureStatus(warehouse.Is(err, warehouse.Unsupported)), warehouse.Diagnose(err, sql, diag.Range{})}
+		status := failureStatus(warehouse.Is(err, warehouse.Unsupported))
+		return &exitError{status, warehouse.Diagnose(err, sql, diag.Range{})}
 	}
 	if err == nil {
 		err = out.End(stats)
@@ -114,12 +94,12 @@ func (c *queryCommand) run(cmd *cobra.Command, conn *connection, sql diag.Text) 
 		return err
 	}
 	if csv.Defused > 0 {
-		printDiagnostics(cmd.ErrOrStderr(), diag.Warn(diag.Range{}, "an apostrophe was put before %s that a spreadsheet would run as a formula",
+		c.diagnose(diag.Warn(diag.Range{}, "an apostrophe was put before %s that a spreadsheet would run as a formula",
 			english.Count(csv.Defused, "text")).Note("fix", "--verbatim writes every text as it is."))
 	}
-	display.Query(output(cmd.ErrOrStderr()), display.QueryOutcome{
+	display.Query(c.stderr(), display.QueryOutcome{
 		HasResult: out.begun, Rows: out.count, DryRun: c.dryRun,
-		Stats: stats, Duration: time.Since(began), Warehouse: conn.label, Remark: conn.remark,
+		Stats: stats, Duration: time.Since(began), Warehouse: w.Label, Remark: w.Remark,
 	})
 	return nil
 }

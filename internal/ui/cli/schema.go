@@ -1,51 +1,36 @@
 package cli
 
 import (
-	"slices"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/project/graph"
-	"tidemark/internal/project/settings"
+	"tidemark/internal/workspace"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "schema", Short: "Save sources' schemas, show drift, realign tables and restore snapshots", Args: cobra.NoArgs}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(a.schemaPullCommand(), a.schemaDiffCommand(), a.schemaRealignCommand(), a.schemaRestoreCommand())
-	return cmd
+	c := a.command("schema", "Save sources' schemas, show drift, realign tables and restore snapshots")
+	c.Args = cobra.NoArgs
+	c.AddCommand(a.schemaPullCommand(), a.schemaDiffCommand(), a.schemaRealignCommand(), a.schemaRestoreCommand())
+	return c.does(func(context.Context) error { return c.Help() })
 }
 
-// driftFlags are the flags of the commands that compare tables with what fills them.
-type driftFlags struct {
-	project   *projectFlags
-	warehouse *warehouseFlags
-	names     []string
-	tables    map[graph.Target]settings.Table // set by kept
+// driftFlags are those of the commands that compare tables with what fills them.
+func driftFlags(c *command) {
+	projectFlags(c)
+	queryFlags(c)
+	wordsFlag(c.Flags(), &c.selection.Actions, "actions",
+		"these tables and archives: name or dataset.name, with * for any text")
 }
 
-func (a *app) driftFlags(cmd *cobra.Command) *driftFlags {
-	d := &driftFlags{project: a.projectFlags(cmd), warehouse: a.warehouseFlags(cmd).withQueries(cmd)}
-	wordsFlag(cmd.Flags(), &d.names, "actions", "these tables and archives: name or dataset.name, with * for any text")
-	return d
-}
-
-// kept returns the selected tables that outlive a run. A folder with archives need not be a Dataform project.
-func (d *driftFlags) kept(cmd *cobra.Command, dir string) (site, []*graph.Action, error) {
-	if cmd.Flags().Changed("actions") && len(d.names) == 0 {
-		return site{}, nil, usageErrorf("--actions was given an empty value")
+// selectKept returns the tables that driftFlags choose.
+func (c *command) selectKept() (p *workspace.Project, tables []*graph.Action, err error) {
+	if c.Flags().Changed("actions") && len(c.selection.Actions) == 0 {
+		return nil, nil, workspace.Misusef("--actions was given an empty value")
 	}
-	p, err := d.project.loadOrArchives(cmd, dir)
-	if err != nil {
-		return site{}, nil, err
+	if p, err = c.loadOrArchives(); err == nil {
+		tables, err = p.KeptTables(c.selection.Actions)
 	}
-	if d.tables, err = p.TableSettings(); err != nil {
-		return site{}, nil, err
-	}
-	s := siteOf(p)
-	actions := slices.DeleteFunc(slices.Clone(p.Graph.Actions), func(a *graph.Action) bool {
-		return a.Kind != graph.KindIncremental && (a.Kind != graph.KindTable || d.tables[a.Target].Window == nil)
-	})
-	actions, err = graph.New(append(actions, s.archives(d.warehouse)...)).Select(graph.Selection{Actions: d.names})
-	return s, slices.DeleteFunc(actions, func(a *graph.Action) bool { return a.Disabled }), err
+	return p, tables, err
 }

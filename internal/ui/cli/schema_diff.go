@@ -2,46 +2,43 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/repair"
 	"tidemark/internal/ui/display"
+	"tidemark/internal/workspace"
 )
 
 func (a *app) schemaDiffCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "diff [DIR]",
-		Short: "Show how incremental tables, window tables and archives differ from what fills them",
-		Args:  cobra.MaximumNArgs(1),
-	}
-	flags, format := a.driftFlags(cmd), "text"
-	cmd.Flags().Var(choice(&format, "text", "json"), "format", "how to print the differences")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, actions, err := flags.kept(cmd, projectDir(args))
+	c := a.command("diff [DIR]",
+		"Show how incremental tables, window tables and archives differ from what fills them", driftFlags)
+	format := "text"
+	c.Flags().Var(choice(&format, "text", "json"), "format", "how to print the differences")
+	return c.does(func(ctx context.Context) error {
+		p, tables, err := c.selectKept()
 		if err != nil {
 			return err
 		}
-		return flags.warehouse.use(cmd, s, access{}, func(c *connection) (err error) {
-			cmd.PrintErrf("Comparing %s on the %s.\n", english.Count(len(actions), "table"), c.label)
-			comparisons, unknown := make([]*repair.Comparison, len(actions)), false
-			for i, action := range actions {
-				if comparisons[i], err = repair.Compare(cmd.Context(), c.writer(commit.Preview, time.Now).Site.Reader(c), action); err != nil {
-					return err
-				}
-				unknown = unknown || slices.ContainsFunc(comparisons[i].Sides, func(s repair.Side) bool { return s.Err != nil })
+		return p.Use(ctx, workspace.Access{}, func(w *workspace.Workspace) error {
+			c.PrintErrf("Comparing %s on the %s.\n", english.Count(len(tables), "table"), w.Label)
+			comparisons, err := w.SchemaDiff(ctx, tables)
+			if err != nil {
+				return err
 			}
 			if format == "json" {
-				err = display.DriftJSON(cmd.OutOrStdout(), comparisons)
+				err = display.DriftJSON(c.stdout(), comparisons)
 			} else {
-				display.Drift(output(cmd.OutOrStdout()), comparisons)
+				display.Drift(c.stdout(), comparisons)
 			}
-			return cmp.Or(err, failIf(unknown))
+			return cmp.Or(err, failIf(slices.ContainsFunc(comparisons, hasUnknownSide)))
 		})
-	}
-	return cmd
+	})
+}
+
+func hasUnknownSide(c *repair.Comparison) bool {
+	return slices.ContainsFunc(c.Sides, func(s repair.Side) bool { return s.Err != nil })
 }

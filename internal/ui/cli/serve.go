@@ -10,59 +10,59 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tidemark/internal/warehouse/local"
 	"tidemark/internal/warehouse/local/server"
+	"tidemark/internal/workspace"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve the local warehouse over BigQuery's REST API",
-		Args:  cobra.NoArgs,
-	}
-	flags := &warehouseFlags{kind: localWarehouse, now: a.now}
-	cmd.Flags().StringVar(&flags.db, "db", "", "the local warehouse's file, or :memory: (default .tidemark/warehouse.duckdb)")
-	address := cmd.Flags().String("listen", "127.0.0.1:9050", "HOST:PORT; port 0 picks a free one")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", *address)
-		if err != nil {
-			return fmt.Errorf("cannot listen: %w; choose another address with --listen", err)
-		}
-		defer func() { _ = listener.Close() }() // Serve has usually closed it
-		// Each request brings its own project and location, so the folder's settings do not apply.
-		c, err := flags.openLocal(cmd, site{dir: "."}, access{writes: true})
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, c.Close()) }()
-		return serve(cmd, listener, c)
-	}
-	return cmd
+	c := a.command("serve", "Serve the local warehouse over BigQuery's REST API")
+	c.Args = cobra.NoArgs
+	c.Flags().StringVar(&c.options.Warehouse.DB, "db", "",
+		"the local warehouse's file, or :memory: (default .tidemark/warehouse.duckdb)")
+	address := c.Flags().String("listen", "127.0.0.1:9050", "HOST:PORT; port 0 picks a free one")
+	return c.does(func(ctx context.Context) error {
+		return listen(ctx, *address, "another address with --listen", func(listener net.Listener) (err error) {
+			w, label, err := workspace.OpenForServing(ctx, c.options)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, w.Close()) }()
+			exposed := !server.IsLoopback(listener.Addr().String())
+			handler := server.New(w, exposed)
+			defer handler.Close()
+			notice := "Serving the " + label + ". Ctrl-C stops."
+			if exposed {
+				notice += "\nwarning: there is no authentication, " +
+					"so anyone who can reach this address can read and change every table"
+			}
+			return serveUntilStopped(c, listener, handler, notice)
+		})
+	})
 }
 
-func serve(cmd *cobra.Command, listener net.Listener, c *connection) error {
-	exposed := !server.IsLoopback(listener.Addr().String())
-	handler := server.New(c.Warehouse.(*local.Warehouse), exposed)
-	defer handler.Close()
-	fmt.Fprintf(cmd.OutOrStdout(), "listening on http://%s\n", listener.Addr())
-	fmt.Fprintf(cmd.ErrOrStderr(), "Serving the %s. Ctrl-C stops.\n", c.label)
-	if exposed {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning: there is no authentication, so anyone who can reach this address can read and change every table")
+// listen takes an address before do starts on anything slow.
+func listen(ctx context.Context, address, instead string, do func(net.Listener) error) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("cannot listen: %w; choose %s", err, instead)
 	}
-	return serveUntilStopped(cmd.Context(), listener, handler)
+	defer func() { _ = listener.Close() }() // Serve has usually closed it
+	return do(listener)
 }
 
-func serveUntilStopped(ctx context.Context, listener net.Listener, handler http.Handler) error {
+func serveUntilStopped(c *command, listener net.Listener, handler http.Handler, notice string) error {
+	fmt.Fprintf(c.stdout(), "listening on http://%s\n", listener.Addr())
+	c.PrintErrln(notice)
 	web := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second,
-		BaseContext: func(net.Listener) context.Context { return ctx },
+		BaseContext: func(net.Listener) context.Context { return c.Context() },
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
-	case <-ctx.Done():
-		return web.Shutdown(context.WithoutCancel(ctx))
+	case <-c.Context().Done():
+		return web.Shutdown(context.WithoutCancel(c.Context()))
 	}
 }

@@ -1,67 +1,47 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"tidemark/internal/diag/english"
-	"tidemark/internal/engine/commit"
-	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
-	"tidemark/internal/warehouse"
+	"tidemark/internal/workspace"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "verify [DIR]",
-		Short: "Compare each partition of window tables with the full query",
-		Long: "Compare each partition of window tables with the full query, by checksums taken in the warehouse.\n" +
-			"With --actions or --tags, other partitioned tables are compared too, incremental ones included.",
-		Args: cobra.MaximumNArgs(1),
-	}
-	flags, span := a.actionFlags(cmd), newRangeFlags(cmd)
+	c := a.command("verify [DIR]", "Compare each partition of window tables with the full query", actionFlags)
+	c.Long = c.Short + ", by checksums taken in the warehouse.\n" +
+		"With --actions or --tags, other partitioned tables are compared too, incremental ones included."
+	span := spanFlags(c)
 	var except []string
-	wordsFlag(cmd.Flags(), &except, "except", "columns not to compare, such as a time of loading")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := span.check(); err != nil {
+	wordsFlag(c.Flags(), &except, "except", "columns not to compare, such as a time of loading")
+	return c.does(func(ctx context.Context) error {
+		if err := span.Check(); err != nil {
 			return err
 		}
-		p, actions, err := flags.selectActions(cmd, projectDir(args))
+		p, actions, err := c.selectActions()
 		if err != nil {
 			return err
 		}
-		configs, err := someTables(actions, func(action *graph.Action) bool {
-			return flags.hasWindow(action) || !flags.selection.IsEmpty() && action.Table != nil && action.Table.PartitionBy != ""
-		})
+		choose := p.PartitionedTables
+		if c.selection.IsEmpty() {
+			choose = p.WindowTables
+		}
+		tables, err := choose(actions)
 		if err != nil {
 			return err
 		}
-		return flags.warehouse.use(cmd, siteOf(p), access{}, func(c *connection) error {
-			cmd.PrintErrf("Verifying %s on the %s.\n", english.Count(len(configs), "table"), c.label)
-			runner := flags.runner(c, p, commit.Preview)
-			return eachTable(cmd, runner, configs, func(action *graph.Action) error {
-				table, err := runner.ObserveWindow(cmd.Context(), action)
-				if err != nil {
-					return err
-				}
-				rows, err := span.of(table.Model.Partitioning, zoneOf(p))
-				if err != nil {
-					return usage(err)
-				}
-				sql, compared, err := table.Comparison(rows, except)
-				if err != nil {
-					return err
-				}
-				result, err := warehouse.Query(cmd.Context(), c, warehouse.Job{SQL: sql.String(), Params: c.params})
-				if err != nil {
-					return warehouse.Diagnose(err, sql, table.Action.Range)
-				}
-				display.Verdict(output(cmd.OutOrStdout()), table, compared, table.Differences(result.Rows))
-				if len(result.Rows) > 0 {
-					return errShown
-				}
-				return nil
+		return p.Use(ctx, workspace.Access{}, func(w *workspace.Workspace) error {
+			c.PrintErrf("Verifying %s on the %s.\n", english.Count(len(tables), "table"), w.Label)
+			differs := false
+			err := showEach(c, w.Verify(ctx, tables, *span, except), func(v *workspace.Verdict) {
+				display.Verdict(c.stdout(), v.Table, v.Compared, v.Differences)
+				differs = differs || len(v.Differences) > 0
 			})
+			return cmp.Or(err, failIf(differs))
 		})
-	}
-	return cmd
+	})
 }

@@ -30,7 +30,8 @@ func versionCommand() *cobra.Command {
 func version() string {
 	info, _ := debug.ReadBuildInfo()
 	return describeBuild(cmp.Or(info, &debug.BuildInfo{}), releaseVersion, releaseCommit) +
-		fmt.Sprintf("\nbuilt with %s for %s/%s\ncompiles as Dataform %s does", runtime.Version(), runtime.GOOS, runtime.GOARCH, project.CoreVersion)
+		fmt.Sprintf("\nbuilt with %s for %s/%s\ncompiles as Dataform %s does",
+			runtime.Version(), runtime.GOOS, runtime.GOARCH, project.CoreVersion)
 }
 
 // describeBuild prefers the given version and commit to those that Go recorded.

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
+	"tidemark/internal/diag/english"
 	"tidemark/internal/engine/repair"
+	"tidemark/internal/workspace"
 )
 
 // Drift writes how each table differs from what fills it, as a tree, and what the next run makes of that.
@@ -127,4 +130,19 @@ func DriftJSON(w io.Writer, comparisons []*repair.Comparison) error {
 		}
 	}
 	return writeJSON(w, file)
+}
+
+// Realigned says in a line what became of a table's column order.
+func Realigned(r workspace.Realigned) string {
+	rows := english.LargeCount(r.Table.Rows, "row")
+	what := fmt.Sprintf("%s (%s) in the order of %s", rows, Bytes(r.Table.Bytes), r.Source)
+	switch {
+	case !r.Needed:
+		what = "already in the order of " + r.Source
+	case r.Snapshot == catalog.Name{}:
+		what = "would rewrite " + what
+	default:
+		what = fmt.Sprintf("rewrote %s; the old table is kept in %s", what, r.Snapshot)
+	}
+	return diag.Printable(r.Table.Name.String() + ": " + what)
 }

@@ -2,12 +2,15 @@ package display
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"time"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/diag"
+	"tidemark/internal/diag/english"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/rows"
 )
@@ -34,4 +37,14 @@ func Snapshots(out io.Writer, snapshots []*catalog.Table) error {
 		}))
 	}
 	return cmp.Or(err, table.End(warehouse.Stats{}))
+}
+
+// Restored says in a line that a snapshot was restored, and which other keeps what it replaced, if any does.
+func Restored(snapshot *catalog.Table, kept catalog.Name) string {
+	rows := english.LargeCount(snapshot.Rows, "row")
+	text := fmt.Sprintf("%s: restored %s from %s", snapshot.Origin.Table, rows, snapshot.Name)
+	if kept != (catalog.Name{}) {
+		text += "; what it replaced is kept in " + kept.String()
+	}
+	return diag.Printable(text)
 }

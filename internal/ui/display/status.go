@@ -11,6 +11,7 @@ import (
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/strategy/archive"
 	"tidemark/internal/engine/strategy/window"
@@ -196,4 +197,14 @@ func StatusJSON(w io.Writer, decisions []*window.Decision, archives []*archive.S
 		file.Tables = append(file.Tables, table)
 	}
 	return writeJSON(w, file)
+}
+
+// Adopted writes that a window table is taken as built through a value, and what of it is frozen.
+func Adopted(w io.Writer, table *commit.Result, through string) {
+	fmt.Fprintf(w, "%s is taken as built through %s. The next run computes what comes later; verify checks the rest.\n",
+		diag.Printable(table.Action.Target.Short()), through)
+	if frozen := table.Plan.Scope; !frozen.Range.Empty() {
+		fmt.Fprintf(w, "Its sources no longer reach back far enough for %s, which is frozen.\n",
+			frozen.Partitioning.Describe(frozen.Range))
+	}
 }

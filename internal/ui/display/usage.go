@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/clipperhouse/displaywidth"
 
@@ -137,4 +138,16 @@ func repeatedQueries(out Output, rows []usage.Row, tariff Tariff) {
 			label = ""
 		}
 	}
+}
+
+// UsageScope says in a sentence which jobs a request is about.
+func UsageScope(r usage.Request) string {
+	var period string
+	if !r.From.IsZero() {
+		period = " from " + r.From.Format(time.DateOnly)
+	}
+	if !r.To.IsZero() {
+		period += " through " + r.To.Add(-time.Microsecond).Format(time.DateOnly)
+	}
+	return fmt.Sprintf("The jobs in %s%s, by days in %s.", r.Archive, period, r.Zone)
 }

@@ -9,7 +9,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/partition"
-	"tidemark/internal/engine/inputs"
 	"tidemark/internal/engine/strategy/window"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/ui/display"
@@ -19,72 +18,70 @@ import (
 // holdsRows is the state of a partition about which no ledger says more.
 const holdsRows window.State = "holds rows"
 
-// addCalendars surveys the window tables, and lists the partitions of the others.
+// addCalendars says what is stale in the window tables, and lists the partitions of the others.
 func (r *Report) addCalendars(ctx context.Context) {
-	runner, windows := r.request.Runner, 0
+	windows := 0
 	for _, e := range r.entries {
 		if e.stored != nil && e.stored.Partitioning != nil {
-			runner.Site.Expect(e.stored.Name)
+			r.inspector.Expect(e.stored.Name)
 		}
 	}
 	for i, e := range r.entries { // in order, since what is stale in one table makes stale what is computed from it
-		if e.action != nil && runner.HasWindow(e.action) {
+		if e.action != nil && r.workspace.HasWindow(e.action) {
 			windows++
-			if err := r.survey(ctx, &r.Models[i], e.action); err != nil {
-				r.Models[i].Gaps = append(r.Models[i].Gaps, failure(page.OfPartitions, "Cannot tell what is stale in "+e.name.Short(), err))
+			if err := r.decide(ctx, &r.Models[i], e.action); err != nil {
+				failIn(&r.Models[i], page.OfPartitions, "Cannot tell what is stale in "+e.name.Short(), err)
 			}
 		}
 		if r.Models[i].Calendar == nil && e.stored != nil && e.stored.Partitioning != nil {
 			if err := r.list(ctx, &r.Models[i], e.stored); err != nil {
-				r.Models[i].Gaps = append(r.Models[i].Gaps, failure(page.OfPartitions, "Cannot list the partitions of "+e.name.Short(), err))
+				failIn(&r.Models[i], page.OfPartitions, "Cannot list the partitions of "+e.name.Short(), err)
 			}
 		}
 	}
 	switch {
 	case windows == 0:
 		const fix = "Give a partitioned table `strategy: window` in `tidemark.yaml`. The hints among the findings say which would suit it."
-		r.Lack(page.OfPartitions, "No table has a ledger that tells stale and missing partitions from built ones.", fix)
-		r.Lack(page.OfRuns, "Past runs are recorded for window tables, and this project has none.", fix)
+		r.lack(page.OfPartitions, "No table has a ledger that tells stale and missing partitions from built ones.", fix)
+		r.lack(page.OfRuns, "Past runs are recorded for window tables, and this project has none.", fix)
 	case !slices.ContainsFunc(r.Models, func(m page.Model) bool { return m.Runs != nil }):
-		r.Lack(page.OfRuns, "No run of a window table has been recorded.", "`tidemark run` records what each run read.")
+		r.lack(page.OfRuns, "No run of a window table has been recorded.", "`tidemark run` records what each run read.")
 	}
 }
 
-func (r *Report) reader() *inputs.Reader { return r.request.Runner.Site.Reader(r.request.Warehouse) }
-
-func (r *Report) survey(ctx context.Context, m *page.Model, action *graph.Action) error {
-	table, err := r.request.Runner.ObserveWindow(ctx, action)
+func (r *Report) decide(ctx context.Context, m *page.Model, action *graph.Action) error {
+	table, err := r.inspector.Observe(ctx, action)
 	if err != nil {
 		return err
 	}
 	if m.Runs, err = runs(table.Record.Runs); err != nil {
 		return err
 	}
-	survey, err := r.request.Runner.DecideWindow(table)
+	decision, err := r.inspector.Decide(table)
 	if err != nil {
 		return err
 	}
-	spec := survey.Model.Partitioning
-	m.Calendar = &page.Calendar{Tracked: true, Lines: lines(spec, survey.Calendar())}
+	spec := decision.Model.Partitioning
+	m.Calendar = &page.Calendar{Tracked: true, Lines: lines(spec, decision.Calendar())}
 	note := func(label, text string) {
 		m.Calendar.Causes = append(m.Calendar.Causes, page.Note{Label: label, Text: text})
 	}
-	for _, cause := range survey.Causes {
+	for _, cause := range decision.Causes {
 		if note("next run", display.Explain(spec, cause)); cause.Fix != "" {
 			note("fix", cause.Fix)
 		}
 	}
-	if b := survey.Record.Backfill; b != nil {
+	if b := decision.Record.Backfill; b != nil {
 		note("backfill", fmt.Sprintf("of %s has %s left", spec.Describe(b.Range), spec.Describe(b.Left)))
 	}
-	for _, warning := range survey.Warnings {
+	for _, warning := range decision.Warnings {
 		note("warning", warning.Message)
 	}
 	return nil
 }
 
 func (r *Report) list(ctx context.Context, m *page.Model, table *catalog.Table) error {
-	held, err := r.reader().Partitions(ctx, table)
+	held, err := r.inspector.Partitions(ctx, table)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (r *Report) addSourceColumns() {
 		if e.action != nil && e.action.Runnable() && e.action.Kind != graph.KindArchive {
 			continue
 		}
-		table := r.request.Check.Lookup(e.name)
+		table := r.checking.Lookup(e.name)
 		if table == nil {
 			r.Models[i].Untyped = "neither the saved schemas nor the warehouse describe this table"
 			continue

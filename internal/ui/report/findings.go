@@ -14,9 +14,13 @@ import (
 
 // check adds the findings, and the columns of each model as the check types them.
 func (r *Report) check(ctx context.Context) error {
-	options := r.request.Check
-	options.Typed = r.addColumns
-	checked, err := check.Project(ctx, r.request.Graph, options)
+	tables, err := r.workspace.TableSettings()
+	if err != nil {
+		return err
+	}
+	options := r.checking
+	options.Tables, options.Typed = tables, r.addColumns
+	checked, err := check.Project(ctx, r.workspace.Graph, options)
 	if err != nil {
 		return err
 	}
@@ -28,7 +32,7 @@ func (r *Report) check(ctx context.Context) error {
 		r.addFinding(&diag.Diagnostic{Rule: string(hint.Kind), Message: hint.Message, Range: hint.Range}, "hint", r.model(hint.Table))
 	}
 	if n := len(checked.Unchecked); n > 0 {
-		r.Lack(page.OfTypes, english.LargeCount(n, "statement")+" could not be typed, and had only the checks of syntax. Their columns and lineage are unknown.",
+		r.lack(page.OfTypes, english.LargeCount(n, "statement")+" could not be typed, and had only the checks of syntax. Their columns and lineage are unknown.",
 			"`tidemark check --reads` says why. If the schemas of sources are missing, `tidemark schema pull` saves them.")
 	}
 	return nil

@@ -23,21 +23,21 @@ const (
 
 // addActions makes a model of each action. Assertions from a config, and unit tests, are shown with their table.
 func (r *Report) addActions() {
-	for _, archive := range r.request.Archives {
+	for _, archive := range r.workspace.Archives() {
 		var reads []int
 		for _, source := range archive.Archive.Sources {
 			reads = append(reads, r.model(r.nameOf(source.Target)))
 		}
 		r.define(archive, reads)
 	}
-	actions := r.request.Graph.Sorted()
+	actions := r.workspace.Graph.Sorted()
 	for _, action := range actions {
 		if owner(action) != action.Target {
 			continue
 		}
 		var reads []int
 		for _, target := range action.Dependencies {
-			reads = append(reads, r.modelOf(r.request.Graph.Lookup(target)))
+			reads = append(reads, r.modelOf(r.workspace.Graph.Lookup(target)))
 		}
 		r.define(action, reads)
 	}
@@ -87,7 +87,7 @@ func (r *Report) define(action *graph.Action, reads []int) {
 	r.entries[i].action = action
 	m := &r.Models[i]
 	m.Description, m.Path, m.Tags, m.Disabled = action.Description, action.File, action.Tags, action.Disabled
-	if r.request.Check.Tables[action.Target].Window != nil {
+	if r.workspace.Settings(action).Window != nil {
 		m.Kind = windowKind
 	} else if action.Kind != graph.KindDeclaration {
 		m.Kind = string(action.Kind)
@@ -168,7 +168,7 @@ func (r *Report) describeTables(ctx context.Context) (found bool) {
 			return
 		}
 		state := "not there"
-		switch table, err := r.request.Warehouse.Table(ctx, e.name); {
+		switch table, err := r.workspace.Warehouse.Table(ctx, e.name); {
 		case warehouse.Is(err, warehouse.NotFound):
 		case err != nil:
 			m.Gaps, state = append(m.Gaps, failure(page.OfWarehouse, "Cannot describe "+e.name.Short(), err)), "unknown"
@@ -184,7 +184,7 @@ func (r *Report) describeTables(ctx context.Context) (found bool) {
 	})
 	found = slices.ContainsFunc(r.entries, func(e entry) bool { return e.stored != nil })
 	if !found && len(r.Failures()) == 0 {
-		r.Lack(page.OfWarehouse, "The warehouse holds none of this project's tables, so there are no partitions, runs or schema changes to show.",
+		r.lack(page.OfWarehouse, "The warehouse holds none of this project's tables, so there are no partitions, runs or schema changes to show.",
 			"Put the sources in it with `tidemark load` and build with `tidemark run`, or choose another with `--warehouse` or `--db`.")
 	}
 	return found

@@ -5,7 +5,10 @@ package report
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,29 +18,29 @@ import (
 	"tidemark/internal/check"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/plan"
-	"tidemark/internal/engine/run"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/project/settings"
+	"tidemark/internal/ui/display"
 	"tidemark/internal/ui/report/page"
-	"tidemark/internal/warehouse"
+	"tidemark/internal/workspace"
 )
 
-// Request says what to report on.
-type Request struct {
-	Graph    *graph.Graph
-	Archives []*graph.Action
-	Check    check.Options
-	// Warehouse may be nil, and then Runner is not used.
-	Warehouse warehouse.Warehouse
-	Runner    *run.Runner
-	// State is the dataset that holds the snapshots.
-	State catalog.Name
+// Options say how a report is gathered.
+type Options struct {
+	Offline  bool // open no warehouse
+	Usage    workspace.UsageOptions
+	Tariff   display.Tariff
+	Progress io.Writer
 }
 
 // Report is the data of a page, as it is gathered.
 type Report struct {
 	page.Data
 
-	request Request
+	workspace *workspace.Workspace
+	inspector workspace.Inspector // unless the workspace is offline
+	checking  check.Options
+
 	entries []entry // one for each of Models
 	byName  map[catalog.Name]int
 	files   map[string]int
@@ -51,16 +54,68 @@ type entry struct {
 	routine bool           // the action creates a function or procedure under the name
 }
 
-// Gather fails only if ctx ends, or a drawing cannot be made.
-func Gather(ctx context.Context, request Request) (*Report, error) {
-	r := &Report{request: request, byName: map[catalog.Name]int{}, files: map[string]int{}}
-	r.Made = timestamp(request.Check.Now) + " UTC"
+// Gather reports on a project. It does without the warehouse if that cannot be opened.
+func Gather(ctx context.Context, p *workspace.Project, o Options) (r *Report, err error) {
+	_, unmatched := p.TableSettings()
+	jobs, err := p.UsageRequest(o.Usage)
+	if err := cmp.Or(unmatched, err); err != nil {
+		return nil, err
+	}
+	const lacking = "partitions, runs, schema changes and usage are left out"
+	if o.Offline {
+		if r, err = gather(ctx, p.Offline()); err == nil {
+			r.lack(page.OfWarehouse, "No warehouse was read, so "+lacking+".", "Leave out `--offline`.")
+		}
+		return r, err
+	}
+	var noArchive error
+	jobs.Archive, noArchive = p.JobsArchive(o.Usage.Archive) // first, since it may set the warehouse's location
+	if noArchive != nil && o.Usage.Archive != "" {
+		return nil, noArchive
+	}
+	opened := false
+	closed := p.Use(ctx, workspace.Access{}, func(w *workspace.Workspace) (err error) {
+		opened = true
+		fmt.Fprintf(o.Progress, "Looking at the %s.\n", w.Label)
+		if r, err = gather(ctx, w); err != nil {
+			return err
+		}
+		if noArchive != nil {
+			r.lack(page.OfUsage, "No archive of jobs is known.", "Add one under `archives` in `"+settings.TidemarkFile+
+				"` and run `tidemark archive`, or name the table that holds the jobs with `--archive DATASET.TABLE`.")
+		} else if err := r.addUsage(ctx, jobs, o); err != nil {
+			r.fail(page.OfUsage, "Cannot report on usage", err)
+		}
+		return ctx.Err()
+	})
+	if _, misused := errors.AsType[workspace.MisuseError](closed); opened || misused {
+		return r, closed
+	}
+	if r, err = gather(ctx, p.Offline()); err == nil {
+		r.fail(page.OfWarehouse, "The warehouse cannot be opened, so "+lacking, closed)
+	}
+	return r, err
+}
+
+func gather(ctx context.Context, w *workspace.Workspace) (*Report, error) {
+	folder, err := filepath.Abs(w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	sources, _, err := w.CheckSources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{workspace: new(*w), checking: sources.Options, byName: map[catalog.Name]int{}, files: map[string]int{}}
+	r.Project, r.Made = filepath.Base(folder), timestamp(r.checking.Now)+" UTC"
+	r.Warehouse, r.Remark = w.Label, w.Remark
 	r.addActions()
 	if err := r.check(ctx); err != nil {
 		return nil, err
 	}
-	if request.Warehouse != nil {
-		r.request.Warehouse = &remembering{Warehouse: request.Warehouse}
+	if w.Warehouse != nil {
+		r.workspace.Warehouse = &remembering{Warehouse: w.Warehouse}
+		r.inspector = r.workspace.Inspector()
 		if r.describeTables(ctx) {
 			r.addCalendars(ctx)
 			r.addDrift(ctx)
@@ -68,17 +123,25 @@ func Gather(ctx context.Context, request Request) (*Report, error) {
 		r.addSnapshots(ctx)
 	}
 	r.addStoredColumns()
+	if sources.Err != nil {
+		r.fail(page.OfTypes, "Some schemas are unknown", sources.Err)
+	}
 	return r, cmp.Or(context.Cause(ctx), r.draw())
 }
 
-// Lack notes something that the page cannot show.
-func (r *Report) Lack(topic page.Topic, what, fix string) {
+// lack notes something that the page cannot show.
+func (r *Report) lack(topic page.Topic, what, fix string) {
 	r.Gaps = append(r.Gaps, page.Gap{Topic: topic, What: what, Fix: fix})
 }
 
-// Fail notes something that the page cannot show because of an error.
-func (r *Report) Fail(topic page.Topic, what string, err error) {
+// fail notes something that the page cannot show because of an error.
+func (r *Report) fail(topic page.Topic, what string, err error) {
 	r.Gaps = append(r.Gaps, failure(topic, what, err))
+}
+
+// failIn is fail for the page of one model.
+func failIn(m *page.Model, topic page.Topic, what string, err error) {
+	m.Gaps = append(m.Gaps, failure(topic, what, err))
 }
 
 func failure(topic page.Topic, what string, err error) page.Gap {
@@ -103,9 +166,7 @@ func (r *Report) Failures() []page.Gap {
 
 // nameOf returns the name of a target's table, as the analysis resolves it.
 func (r *Report) nameOf(target graph.Target) catalog.Name {
-	name := plan.Name(target)
-	name.Project = cmp.Or(name.Project, r.request.Check.Project)
-	return name
+	return plan.Name(target).OrIn(r.checking.Project)
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
@@ -113,7 +174,7 @@ func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 // concurrently calls do with each number below n, as many at a time as a run has jobs.
 func concurrently(n int, do func(int)) {
 	var group errgroup.Group
-	group.SetLimit(16)
+	group.SetLimit(workspace.DefaultConcurrency)
 	for i := range n {
 		group.Go(func() error { do(i); return nil })
 	}

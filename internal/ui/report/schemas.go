@@ -19,14 +19,14 @@ func (r *Report) addDrift(ctx context.Context) {
 		if e.stored == nil || m.Disabled || m.Kind != windowKind && m.Kind != string(graph.KindIncremental) && m.Kind != string(graph.KindArchive) {
 			return
 		}
-		comparison, err := repair.Compare(ctx, r.reader(), e.action)
+		comparison, err := r.inspector.Compare(ctx, e.action)
 		if err != nil {
-			m.Gaps = append(m.Gaps, failure(page.OfSchemas, "Cannot compare "+e.name.Short(), err))
+			failIn(m, page.OfSchemas, "Cannot compare "+e.name.Short(), err)
 			return
 		}
 		for _, side := range comparison.Sides {
 			if side.Err != nil {
-				m.Gaps = append(m.Gaps, failure(page.OfSchemas, "Cannot compare "+e.name.Short()+" with "+side.Name, side.Err))
+				failIn(m, page.OfSchemas, "Cannot compare "+e.name.Short()+" with "+side.Name, side.Err)
 				continue
 			}
 			m.Drift = append(m.Drift, page.Drift{
@@ -37,20 +37,20 @@ func (r *Report) addDrift(ctx context.Context) {
 }
 
 func (r *Report) addSnapshots(ctx context.Context) {
-	snapshots, err := repair.Snapshots(ctx, r.request.Warehouse, r.request.State)
+	snapshots, err := repair.Snapshots(ctx, r.workspace.Warehouse, r.workspace.StateDataset())
 	if err != nil {
-		r.Fail(page.OfSchemas, "Cannot list the snapshots", err)
+		r.fail(page.OfSchemas, "Cannot list the snapshots", err)
 	}
 	for _, s := range snapshots {
 		snapshot := page.Snapshot{Table: s.Origin.Table.String(), Name: s.Name.Object, Taken: timestamp(s.Origin.At), Expires: "never", Rows: s.Rows}
 		if !s.Expires.IsZero() {
 			snapshot.Expires = s.Expires.UTC().Format(time.DateOnly)
 		}
-		switch table, err := r.request.Warehouse.Table(ctx, s.Origin.Table); {
+		switch table, err := r.workspace.Warehouse.Table(ctx, s.Origin.Table); {
 		case warehouse.Is(err, warehouse.NotFound):
 			snapshot.Gone = true
 		case err != nil:
-			r.Fail(page.OfSchemas, "Cannot compare the snapshot "+s.Name.Object+" with its table", err)
+			r.fail(page.OfSchemas, "Cannot compare the snapshot "+s.Name.Object+" with its table", err)
 			continue
 		default:
 			snapshot.Since = changes(schema.Diff(s.Schema, table.Schema))

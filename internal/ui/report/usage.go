@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"time"
@@ -12,8 +13,15 @@ import (
 	"tidemark/internal/usage"
 )
 
-// AddUsage adds the report on an archive of jobs. scope says which jobs those are.
-func (r *Report) AddUsage(scope string, u *usage.Usage, tariff display.Tariff) error {
+// addUsage adds the report on an archive of jobs.
+func (r *Report) addUsage(ctx context.Context, jobs usage.Request, o Options) error {
+	jobs.Top = 10
+	u, err := r.workspace.Usage(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(o.Progress, "Reading the archive of jobs took %s%s.\n", display.Cost(u.Stats), r.Remark)
+	scope, tariff := display.UsageScope(jobs), o.Tariff
 	totals := display.UsageCells(usage.Section{Rows: []usage.Row{u.Total}}, tariff)
 	r.Usage = &page.Usage{Scope: fmt.Sprintf("%s Money is at $%g per TiB.", scope, tariff), Remarks: display.UsageProvisos(u.Total)}
 	for i := 1; i < len(totals[0]); i++ {
@@ -34,7 +42,6 @@ func (r *Report) AddUsage(scope string, u *usage.Usage, tariff display.Tariff) e
 			}
 		}
 		if section.By == usage.Day && len(section.Rows) > 0 {
-			var err error
 			if s.Charts, err = overTime(section.Rows); err != nil {
 				return err
 			}

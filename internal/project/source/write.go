@@ -1,4 +1,4 @@
-package cli
+package source
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// replaceFile writes a file all at once, so that a full disk or an interrupt cannot leave half of it.
-func replaceFile(path, text string, mode os.FileMode) error {
+// Replace writes a file all at once, so that a full disk or an interrupt cannot leave half of it.
+func Replace(path, text string, mode os.FileMode) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
@@ -28,13 +28,23 @@ func replaceFile(path, text string, mode os.FileMode) error {
 	return nil
 }
 
-func exists(path string) bool {
+// Rewrite is Replace for a file that exists, and keeps its permissions.
+func Rewrite(path, text string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return Replace(path, text, info.Mode().Perm())
+}
+
+// Exists reports whether anything is at a path. What cannot be looked at counts, so that opening it says why.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// gitIgnore adds to a folder's .gitignore the patterns that it lacks.
-func gitIgnore(dir string, patterns ...string) error {
+// GitIgnore adds to a folder's .gitignore the patterns that it lacks.
+func GitIgnore(dir string, patterns ...string) error {
 	path := filepath.Join(dir, ".gitignore")
 	old, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -50,5 +60,5 @@ func gitIgnore(dir string, patterns ...string) error {
 		}
 		text += pattern + "\n"
 	}
-	return replaceFile(path, text, 0o644)
+	return Replace(path, text, 0o644)
 }

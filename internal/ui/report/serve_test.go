@@ -1,4 +1,4 @@
-package cli
+package report
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ func TestPageIsOnlyForLoopback(t *testing.T) {
 	} {
 		request, reply := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
 		request.Host = host
-		pageHandler("secret").ServeHTTP(reply, request)
+		Handler("secret").ServeHTTP(reply, request)
 		if reply.Code != want || strings.Contains(reply.Body.String(), "secret") != (want == http.StatusOK) {
 			t.Errorf("Host %q: %d %q, want %d", host, reply.Code, reply.Body, want)
 		}

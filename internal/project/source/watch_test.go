@@ -1,15 +1,12 @@
-package cli
+package source
 
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
-
-	"github.com/spf13/cobra"
 )
 
 func TestWatchRunsAgainAfterEachChange(t *testing.T) {
@@ -26,16 +23,13 @@ func TestWatchRunsAgainAfterEachChange(t *testing.T) {
 		func() error { return os.Remove(model) },
 		func() error { stop(); return nil },
 	}
-	cmd := &cobra.Command{}
-	cmd.SetContext(ctx)
-	cmd.SetErr(io.Discard)
-	err := watch(cmd, dir, func() {
+	Watch(ctx, dir, func() {
 		if err := steps[0](); err != nil {
 			t.Fatal(err)
 		}
 		steps = steps[1:]
 	})
-	if err != nil || len(steps) > 0 {
-		t.Errorf("%d changes went unnoticed; error %v", len(steps), err)
+	if len(steps) > 0 {
+		t.Errorf("%d changes went unnoticed", len(steps))
 	}
 }

@@ -1,31 +1,30 @@
-package cli
+package source
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 )
 
 // watchInterval is how often the files are looked at. Polling works
 // where notifications do not: on network drives and in containers.
 const watchInterval = 250 * time.Millisecond
 
-// watch calls f now and after each change to the files under dir, until it is interrupted.
-func watch(cmd *cobra.Command, dir string, f func()) error {
+// Watch calls f now and after each change to the files under dir, until ctx ends.
+func Watch(ctx context.Context, dir string, f func()) {
 	var seen map[string]fileStamp
 	for {
 		if now := stampFiles(dir); seen == nil || !maps.Equal(now, seen) {
 			seen = now
 			f()
-			cmd.PrintErrln("Watching for changes. Press Ctrl-C to stop.")
 		}
 		select {
-		case <-cmd.Context().Done():
-			return nil
+		case <-ctx.Done():
+			return
 		case <-time.After(watchInterval):
 		}
 	}
@@ -47,7 +46,7 @@ func stampFiles(dir string) map[string]fileStamp {
 			return fs.SkipDir
 		case strings.HasPrefix(entry.Name(), "."):
 		// At the top, other files are likelier to be our own redirected output.
-		case strings.Contains(name, "/") || strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".js") || name == "dataform.json":
+		case strings.Contains(name, "/"), path.Ext(name) == ".yaml", path.Ext(name) == ".js", name == "dataform.json":
 			if info, err := fs.Stat(files, name); err == nil {
 				stamps[name] = fileStamp{info.Size(), info.ModTime().UnixNano()}
 			}
