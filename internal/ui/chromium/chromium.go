@@ -20,7 +20,8 @@ func Start(ctx context.Context) (context.Context, func(), error) {
 	if err != nil {
 		return nil, nil, ErrMissing
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // it does not start as root otherwise
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)

@@ -72,7 +72,8 @@ func (p *faultyProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// run runs the project with a fault on the call of that number, counting from 1. It returns its output and its count of calls.
+// run runs the project with a fault on the call of that number, counting from 1.
+// It returns its output and its count of calls.
 func (p *faultyProxy) run(ctx context.Context, dir, url string, victim int) (output string, calls int, err error) {
 	p.mu.Lock()
 	ctx, p.timeOut = context.WithCancel(ctx)
@@ -132,19 +133,23 @@ func TestEachCallOfARunFailsInTurn(t *testing.T) {
 	var all sync.WaitGroup // they mostly wait, so -parallel need not limit them
 	for name, fault := range map[string]func(*faultyProxy, http.ResponseWriter, *http.Request){
 		"refused": refuse, "reply lost": loseReply, "slow": stall,
-		"429": answer(http.StatusTooManyRequests, false), "500": answer(http.StatusInternalServerError, true), "503": answer(http.StatusServiceUnavailable, false),
+		"429": answer(http.StatusTooManyRequests, false),
+		"500": answer(http.StatusInternalServerError, true),
+		"503": answer(http.StatusServiceUnavailable, false),
 	} {
 		all.Go(func() { t.Run(name, func(t *testing.T) { failEachCall(t, dir, fault, name == "slow") }) })
 	}
 	all.Wait()
 }
 
-func failEachCall(t *testing.T, dir string, fault func(*faultyProxy, http.ResponseWriter, *http.Request), mayFail bool) {
+func failEachCall(
+	t *testing.T, dir string, fault func(*faultyProxy, http.ResponseWriter, *http.Request), mayFail bool,
+) {
 	w, err := local.Open(t.Context(), local.Options{Path: local.InMemory, Project: "demo"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer w.Close()
+	defer func() { _ = w.Close() }()
 	rows := func(sql string) string {
 		result, err := warehouse.Query(t.Context(), w, warehouse.Job{SQL: sql})
 		if err != nil {
@@ -160,7 +165,8 @@ func failEachCall(t *testing.T, dir string, fault func(*faultyProxy, http.Respon
 	defer web.Close()
 	logged := 0
 	for victim, calls := 0, 1; victim <= calls; victim++ {
-		rows(fmt.Sprintf("INSERT raw.source VALUES (%d); ALTER TABLE IF EXISTS mart.copy SET OPTIONS (description = '')", victim+1))
+		rows(fmt.Sprintf("INSERT raw.source VALUES (%d); "+
+			"ALTER TABLE IF EXISTS mart.copy SET OPTIONS (description = '')", victim+1))
 		output, made, err := proxy.run(t.Context(), dir, web.URL, victim)
 		logged += strings.Count(output, "✓ mart.log")
 		if err != nil && mayFail {

@@ -14,7 +14,8 @@ import (
 
 func TestLineage(t *testing.T) {
 	sources := analysis.Env{Catalog: analysis.NewCatalog(nil), Project: "p"}
-	if _, err := sources.Script(`CREATE TABLE d.a (x INT64, y INT64, z INT64, s STRUCT<f INT64, g INT64>, items ARRAY<STRUCT<k STRING, v INT64>>);
+	if _, err := sources.Script(`CREATE TABLE d.a (x INT64, y INT64, z INT64,
+			s STRUCT<f INT64, g INT64>, items ARRAY<STRUCT<k STRING, v INT64>>);
 		CREATE TABLE d.b (x INT64, w INT64);
 		CREATE VIEW d.v AS SELECT x + y AS total, z FROM d.a;
 		CREATE FUNCTION d.first(m INT64, n INT64) AS (m * 2)`); err != nil {
@@ -37,17 +38,32 @@ func TestLineage(t *testing.T) {
 		{out + "SELECT s.g AS n, i.v, o FROM d.a, UNNEST(items) AS i WITH OFFSET o", "n=a.s.g v=a.items.v o=~a.items"},
 		{out + "SELECT s FROM d.a", "s=a.s s.f=a.s.f s.g=a.s.g"},
 		{out + "SELECT r.q FROM (SELECT STRUCT(x AS p, y AS q) AS r FROM d.a)", "q=a.y"},
-		{out + "SELECT s FROM d.a UNION ALL SELECT STRUCT(w AS f, x AS g) FROM d.b", "s=a.s,~b.w,~b.x s.f=a.s.f,b.w s.g=a.s.g,b.x"},
+		{
+			out + "SELECT s FROM d.a UNION ALL SELECT STRUCT(w AS f, x AS g) FROM d.b",
+			"s=a.s,~b.w,~b.x s.f=a.s.f,b.w s.g=a.s.g,b.x",
+		},
 		{out + "SELECT AS STRUCT y, x FROM d.a", "y=a.y x=a.x"},
 		{out + "SELECT (SELECT v FROM UNNEST(items) WHERE k = 'id') AS n FROM d.a", "n=a.items.v"},
-		{out + "SELECT EXISTS (SELECT 1 FROM d.b WHERE w = y) AS e, z IN (SELECT x FROM d.b) AS i FROM d.a", "e=~a.y,~b.w i=~a.z,~b.x"},
+		{
+			out + "SELECT EXISTS (SELECT 1 FROM d.b WHERE w = y) AS e, z IN (SELECT x FROM d.b) AS i FROM d.a",
+			"e=~a.y,~b.w i=~a.z,~b.x",
+		},
 		{out + "SELECT * FROM (SELECT x, y, z FROM d.a) PIVOT (SUM(y) FOR z IN (1 AS one))", "x=a.x one=+a.y,+a.z"},
-		{out + "WITH RECURSIVE r AS (SELECT x, y, z FROM d.a UNION ALL SELECT y, z, z FROM r) SELECT x, z FROM r", "x=a.x,a.y,a.z z=a.z"},
+		{
+			out + "WITH RECURSIVE r AS (SELECT x, y, z FROM d.a UNION ALL SELECT y, z, z FROM r) SELECT x, z FROM r",
+			"x=a.x,a.y,a.z z=a.z",
+		},
 		{"DECLARE top DEFAULT (SELECT MAX(w) FROM d.b);" + out + "SELECT x / top AS n FROM d.a", "n=~a.x,+b.w"},
 		{"DECLARE n INT64; IF RAND() < 0.5 THEN SET n = 1; END IF;" + out + "SELECT x + n AS m FROM d.a", "m=~a.x?"},
-		{"CREATE TEMP TABLE t AS SELECT y AS n FROM d.a; INSERT t SELECT w FROM d.b;" + out + "SELECT n FROM t", "n=a.y,b.w"},
+		{
+			"CREATE TEMP TABLE t AS SELECT y AS n FROM d.a; INSERT t SELECT w FROM d.b;" + out + "SELECT n FROM t",
+			"n=a.y,b.w",
+		},
 		{out + "SELECT x, y FROM d.a; UPDATE d.out AS o SET y = w FROM d.b WHERE o.x = b.x", "x=a.x y=a.y,b.w"},
-		{"CREATE TABLE d.out (n INT64); MERGE d.out USING d.b ON FALSE WHEN NOT MATCHED THEN INSERT VALUES (w)", "n=b.w"},
+		{
+			"CREATE TABLE d.out (n INT64); MERGE d.out USING d.b ON FALSE WHEN NOT MATCHED THEN INSERT VALUES (w)",
+			"n=b.w",
+		},
 		{out + "SELECT x FROM d.a; INSERT d.out SELECT * FROM d.elsewhere", "x=~a.x?"},
 		{out + "SELECT x FROM d.a; EXECUTE IMMEDIATE 'UPDATE d.out SET x = 1 WHERE TRUE'", "x=~a.x?"},
 	} {
@@ -60,7 +76,8 @@ func TestLineage(t *testing.T) {
 		for _, part := range script.Parts {
 			if create, ok := part.Tree.(*sqltree.CreateTable); ok && create.Name == name {
 				for _, field := range create.Schema {
-					got = append(got, spellOrigin(field.Name, field.Type, lineage.Of(script.Parts, name).Column(field.Name))...)
+					origin := lineage.Of(script.Parts, name).Column(field.Name)
+					got = append(got, spellOrigin(field.Name, field.Type, origin)...)
 				}
 			}
 		}

@@ -126,7 +126,8 @@ func quotedBy(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 1 {
 		ts.Fatalf("usage: quoted-by PAGE")
 	}
-	blocks := slices.DeleteFunc(codeBlock.FindAllStringSubmatch(ts.ReadFile(args[0]), -1), func(match []string) bool { return match[1] != "text" })
+	all := codeBlock.FindAllStringSubmatch(ts.ReadFile(args[0]), -1)
+	blocks := slices.DeleteFunc(all, func(match []string) bool { return match[1] != "text" })
 	if len(blocks) == 0 {
 		ts.Fatalf("%s quotes no output", args[0])
 	}

@@ -35,13 +35,17 @@ func TestReportInBrowser(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		test func(browser)
-	}{{"search", testSearch}, {"keyboard", testKeyboard}, {"content", testContent}, {"text", testTextStaysText}, {"dark", testDark}, {"phone", testPhone}} {
+	}{
+		{"search", testSearch}, {"keyboard", testKeyboard}, {"content", testContent},
+		{"text", testTextStaysText}, {"dark", testDark}, {"phone", testPhone},
+	} {
 		t.Run(c.name, func(t *testing.T) { c.test(browser{t, b.ctx, b.seen}) })
 	}
 	b.do(chromedp.ResetViewport(), chromedp.Navigate(dir+"/large.html"))
 	t.Run("large", func(t *testing.T) { testLarge(browser{t, b.ctx, b.seen}) })
 
-	if requests := b.seen.list(&b.seen.requests); !slices.Equal(requests, []string{dir + "/report.html", dir + "/large.html"}) {
+	requests := b.seen.list(&b.seen.requests)
+	if !slices.Equal(requests, []string{dir + "/report.html", dir + "/large.html"}) {
 		t.Errorf("the page asked for %q", requests)
 	}
 	if messages := b.seen.list(&b.seen.messages); len(messages) > 0 {
@@ -93,27 +97,33 @@ func testKeyboard(b browser) {
 	b.want(focused, "totals")
 	b.press(kb.ArrowLeft, kb.Enter)
 	b.want(`texts(".eyebrow") + " " + document.activeElement.id`, "demo.mart.daily main")
-	b.want(`history.back(); new Promise((done) => addEventListener("hashchange", () => done(texts(".eyebrow"))))`, "demo.raw.events")
+	b.want(`history.back(); new Promise((done) => addEventListener("hashchange", () => done(texts(".eyebrow"))))`,
+		"demo.raw.events")
 }
 
 func testContent(b browser) {
 	b.open("partitions")
 	b.want(`texts("h2")`, "mart.daily 10 built 1 stale 2 missing|raw.events 13 with rows|mart.copy 11 with rows")
 	b.open("runs")
-	b.want(`document.querySelector("details").open = true; drawn().then(() => texts("tbody td:first-child"))`, "2024-02-05 00:00|2024-02-04 00:00")
-	b.want(`[...document.querySelectorAll(".chart.wide [class^=series]")].map((path) => path.getBBox().height > 10).join()`, "true,true,false")
+	b.want(`document.querySelector("details").open = true; drawn().then(() => texts("tbody td:first-child"))`,
+		"2024-02-05 00:00|2024-02-04 00:00")
+	b.want(`[...document.querySelectorAll(".chart.wide [class^=series]")]
+		.map((path) => path.getBBox().height > 10).join()`, "true,true,false")
 	b.open("schemas")
 	b.want(`texts(".card > .changes li")`, "added tip INT64")
 	b.want(`texts(".snapshots .changes li")`, "added coupon STRING")
 	b.open("usage")
 	b.want(`texts(".tile")`, "2queries|1users|2.0 TiBbilled|$12.50cost")
-	b.want(`texts(".chart.wide:first-of-type text")`, "1 TiB|819.2 GiB|614.4 GiB|409.6 GiB|204.8 GiB|0 B|2024-01-01|2024-01-02|2024-01-03")
+	b.want(`texts(".chart.wide:first-of-type text")`,
+		"1 TiB|819.2 GiB|614.4 GiB|409.6 GiB|204.8 GiB|0 B|2024-01-01|2024-01-02|2024-01-03")
 
 	b.open("model", "demo.mart.copy")
-	b.want(`[...document.querySelectorAll("mark.warning")].map((m) => m.textContent).join("")`, "day > (SELECT MAX(day) FROM ${self()})")
+	b.want(`[...document.querySelectorAll("mark.warning")].map((m) => m.textContent).join("")`,
+		"day > (SELECT MAX(day) FROM ${self()})")
 	b.want(`texts(".line[data-number='3'] ~ .finding .rule")`, "unbounded-read|null-watermark")
 	b.open("model", "demo.mart.totals")
-	b.want(`document.querySelector(".columns details").open = true; drawn().then(() => texts(".columns a"))`, "daily.takings|events.yen")
+	b.want(`document.querySelector(".columns details").open = true; drawn().then(() => texts(".columns a"))`,
+		"daily.takings|events.yen")
 	b.open("model", "demo.raw.events")
 	b.want(`texts('tr:has([data-place="column/shop.city"]) a')`, "copy.shop.city|daily.city")
 	b.open("model", "demo.mart.guess")
@@ -128,7 +138,8 @@ func testTextStaysText(b browser) {
 	b.want(`document.querySelector("h1").firstChild.data`, hostileName)
 	b.search()
 	b.open("model", "demo.mart.totals")
-	b.want(`texts(".description, .columns p")`, "</script><script>window.pwned = 1</script> <!--<script>|<img src=x onerror=window.pwned=1>")
+	b.want(`texts(".description, .columns p")`,
+		"</script><script>window.pwned = 1</script> <!--<script>|<img src=x onerror=window.pwned=1>")
 	b.want(`texts(".line[data-number='7'] .string")`, `'</code><iframe srcdoc="<script>top.pwned=1</script>">'`)
 	b.everywhere(`window.pwned ?? document.querySelector("img, iframe, [onload], main script")?.outerHTML ?? ""`)
 }
@@ -137,7 +148,9 @@ func testDark(b browser) {
 	const brightness = `[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]
 		.map((colour) => colour.match(/\d+/)[0] > 128 ? "light" : "dark").join()`
 	b.want(brightness, "light,dark")
-	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	dark := emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}},
+	}
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, dark); err != nil {
 		b.t.Fatal(err)
 	}
@@ -147,7 +160,8 @@ func testDark(b browser) {
 
 func testPhone(b browser) {
 	b.do(chromedp.EmulateViewport(340, 700))
-	b.everywhere(`document.documentElement.scrollWidth > document.documentElement.clientWidth ? "it scrolls sideways" : ""`)
+	b.everywhere(`document.documentElement.scrollWidth > document.documentElement.clientWidth
+		? "it scrolls sideways" : ""`)
 	b.search("daily")
 	b.want(`results.checkVisibility()`, "true")
 	b.press(kb.Enter)
@@ -161,8 +175,10 @@ func testLarge(b browser) {
 	b.search("s129")
 	b.want(`texts(".node.match")`, "many.js130 models")
 	b.eval(`document.querySelector(".node.match").click(); ""`)
-	b.want(`const node = document.querySelector(".node.match"), top = (e) => e.getBoundingClientRect().top, box = node.closest(".viewport");
-		node.title + (top(node) > top(box) && top(node) < top(box) + box.clientHeight ? " in view" : " out of view")`, "s129 in view")
+	b.want(`const node = document.querySelector(".node.match"),
+		top = (e) => e.getBoundingClientRect().top, box = node.closest(".viewport");
+		node.title + (top(node) > top(box) && top(node) < top(box) + box.clientHeight
+			? " in view" : " out of view")`, "s129 in view")
 }
 
 // writeReports gives the project a history, and returns the folder of its pages.
@@ -248,7 +264,8 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // eval returns the value of a script as text, once all that came before has been drawn.
 func (b browser) eval(script string) string {
 	b.t.Helper()
-	const helpers = `var texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent.trim()).join("|");
+	const helpers = `var texts = (selector) =>
+		[...document.querySelectorAll(selector)].map((e) => e.textContent.trim()).join("|");
 		var drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 		drawn()`
 	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[chromedp.Void](helpers, chromedp.EvalAwaitPromise))
@@ -272,7 +289,8 @@ func (b browser) press(keys ...string) {
 	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
 }
 
-// search goes to the box by its shortcut. Unlike a keyboard, chromedp types the slash as well, and Escape takes it away.
+// search goes to the box by its shortcut.
+// Unlike a keyboard, chromedp types the slash as well, and Escape takes it away.
 func (b browser) search(keys ...string) {
 	b.t.Helper()
 	b.press("/", kb.Escape, strings.Join(keys, ""))
@@ -286,7 +304,8 @@ func (b browser) open(place ...string) {
 // everywhere wants a script to find nothing wrong on any page, with all that is folded there opened.
 func (b browser) everywhere(problem string) {
 	b.t.Helper()
-	pages := strings.Fields(b.eval(`[...document.querySelectorAll("nav a, #results a")].map((a) => a.hash.slice(1)).join(" ")`))
+	pages := strings.Fields(b.eval(`[...document.querySelectorAll("nav a, #results a")]
+		.map((a) => a.hash.slice(1)).join(" ")`))
 	if len(pages) != 12 {
 		b.t.Fatalf("the pages are %q", pages)
 	}

@@ -24,7 +24,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		UpdateScripts: golden.Updating(),
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "underway": underway, "serve": serve, "quoted-by": quotedBy},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "underway": underway, "serve": serve, "quoted-by": quotedBy,
+		},
 		Setup: func(env *testscript.Env) error {
 			examples, err := filepath.Abs("../../../examples")
 			env.Setenv("EXAMPLES", examples)

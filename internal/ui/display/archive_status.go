@@ -11,7 +11,9 @@ import (
 	"tidemark/internal/engine/strategy/archive"
 )
 
-var standingColours = map[archive.Standing]string{archive.Archived: green, archive.AtRisk: yellow, archive.Missing: red, archive.Overdue: red}
+var standingColours = map[archive.Standing]string{
+	archive.Archived: green, archive.AtRisk: yellow, archive.Missing: red, archive.Overdue: red,
+}
 
 // ArchiveStatus writes how far each source of each archive has come.
 func ArchiveStatus(out Output, archives []*archive.Status, zone *time.Location) {
@@ -23,7 +25,8 @@ func ArchiveStatus(out Output, archives []*archive.Status, zone *time.Location) 
 		}
 		fmt.Fprintf(out, "%s  an archive, %s\n", out.paint(bold, diag.Printable(a.Action.Target.Short())), size)
 		for _, s := range a.Sources {
-			fmt.Fprintf(out, "  %s  %s\n", diag.Printable(s.String()), out.paint(standingColours[s.Standing], string(s.Standing)))
+			standing := out.paint(standingColours[s.Standing], string(s.Standing))
+			fmt.Fprintf(out, "  %s  %s\n", diag.Printable(s.String()), standing)
 			if !s.LastRun.IsZero() {
 				newest := "it had no dated row"
 				if !s.Newest.IsZero() {
@@ -59,7 +62,9 @@ func archiveStatusOf(a *archive.Status) archiveStatusJSON {
 		status.Rows = a.Table.Rows
 	}
 	for _, s := range a.Sources {
-		source := sourceStatusJSON{Name: s.String(), State: s.Standing, LastRun: s.LastRun, Newest: s.Newest, Unfinished: []string{}}
+		source := sourceStatusJSON{
+			Name: s.String(), State: s.Standing, LastRun: s.LastRun, Newest: s.Newest, Unfinished: []string{},
+		}
 		if s.Standing != archive.Missing && s.Retention > 0 {
 			source.Deadline = s.LastRun.Add(s.Retention)
 		}

@@ -33,7 +33,8 @@ func TestRunWritesALineForEachAction(t *testing.T) {
 	daily, wide, bad := action("daily"), action("日次集計"), action("bad")
 	report := &run.Report{Duration: 90 * time.Second, Results: []*commit.Result{
 		{
-			Action: daily, Status: commit.OK, Duration: 1234 * time.Millisecond, Done: []plan.Heading{{Purpose: "add the column x", Notable: true}, {Purpose: "merge"}},
+			Action: daily, Status: commit.OK, Duration: 1234 * time.Millisecond,
+			Done: []plan.Heading{{Purpose: "add the column x", Notable: true}, {Purpose: "merge"}},
 			Plan: &plan.Plan{Method: plan.Merge},
 			Stats: warehouse.Stats{
 				BytesProcessed: 1536, BytesBilled: 10 << 20,
@@ -69,7 +70,8 @@ func TestLiveLinesFitTheTerminalAndAreErased(t *testing.T) {
 		var screen strings.Builder
 		out := display.Output{Writer: &screen}
 		slow := action("a_rather_long_name_for_a_table")
-		view := display.StartRun(out, &display.Terminal{Output: out, Columns: func() int { return 26 }}, []*graph.Action{slow}, false)
+		narrow := &display.Terminal{Output: out, Columns: func() int { return 26 }}
+		view := display.StartRun(out, narrow, []*graph.Action{slow}, false)
 		view.Started(slow)
 		time.Sleep(150 * time.Millisecond)
 		view.Stop()
@@ -78,7 +80,9 @@ func TestLiveLinesFitTheTerminalAndAreErased(t *testing.T) {
 }
 
 func TestBytes(t *testing.T) {
-	for n, want := range map[int64]string{0: "0 B", 1023: "1023 B", 1024: "1.0 KiB", 1<<20 - 1: "1.0 MiB", 50 << 30: "50.0 GiB", 1<<63 - 1: "8.0 EiB"} {
+	for n, want := range map[int64]string{
+		0: "0 B", 1023: "1023 B", 1024: "1.0 KiB", 1<<20 - 1: "1.0 MiB", 50 << 30: "50.0 GiB", 1<<63 - 1: "8.0 EiB",
+	} {
 		check(t, display.Bytes(n), want)
 	}
 }

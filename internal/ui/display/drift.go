@@ -24,7 +24,8 @@ func Drift(out Output, comparisons []*repair.Comparison) {
 		for _, side := range c.Sides {
 			switch against := diag.Printable(side.Name); {
 			case side.Err != nil:
-				fmt.Fprintf(out, "%s: %s\n", name, out.paint(red, "cannot be compared with "+against+": "+firstLine(diag.From(side.Err).Message)))
+				why := firstLine(diag.From(side.Err).Message)
+				fmt.Fprintf(out, "%s: %s\n", name, out.paint(red, "cannot be compared with "+against+": "+why))
 			case len(side.Changes) == 0:
 				fmt.Fprintf(out, "%s: in step with %s\n", name, against)
 			default:
@@ -118,7 +119,9 @@ func DriftJSON(w io.Writer, comparisons []*repair.Comparison) error {
 		for _, side := range c.Sides {
 			s := sideJSON{Table: c.Table.Name.String(), Against: side.Name, Changes: []changeJSON{}}
 			for _, change := range side.Changes {
-				s.Changes = append(s.Changes, changeJSON{change.Kind, change.Path.String(), change.Old.Type.String(), change.New.Type.String()})
+				s.Changes = append(s.Changes, changeJSON{
+					change.Kind, change.Path.String(), change.Old.Type.String(), change.New.Type.String(),
+				})
 			}
 			if side.Refusal != nil {
 				s.Stops = diag.From(side.Refusal).Message

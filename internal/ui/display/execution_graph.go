@@ -66,17 +66,22 @@ type taskJSON struct {
 }
 
 // ExecutionGraphJSON writes the plans of a run as Dataform does.
-func ExecutionGraphJSON(w io.Writer, project *settings.Dataform, selection graph.Selection, options plan.Options, report *run.Report) error {
+func ExecutionGraphJSON(
+	w io.Writer, project *settings.Dataform, selection graph.Selection, options plan.Options, report *run.Report,
+) error {
 	config, _ := project.ProjectConfig()
 	out := executionGraphJSON{
 		ProjectConfig: literal.Value{Kind: literal.Object, Fields: config},
-		RunConfig:     runConfigJSON{selection.Actions, selection.Tags, options.FullRefresh, selection.IncludeDeps, selection.IncludeDependents},
-		Actions:       []executionJSON{},
+		RunConfig: runConfigJSON{
+			selection.Actions, selection.Tags, options.FullRefresh, selection.IncludeDeps, selection.IncludeDependents,
+		},
+		Actions: []executionJSON{},
 	}
 	for _, result := range report.Results {
 		out.Actions = append(out.Actions, executionOf(result))
 		if result.Before != nil {
-			out.WarehouseState.Tables = append(out.WarehouseState.Tables, tableStateOf(result.Action.Target, result.Before))
+			state := tableStateOf(result.Action.Target, result.Before)
+			out.WarehouseState.Tables = append(out.WarehouseState.Tables, state)
 		}
 	}
 	return writeJSON(w, out)

@@ -70,7 +70,8 @@ func ReportJSON(w io.Writer, warehouse string, dryRun bool, report *run.Report, 
 	}
 	for _, result := range report.Results {
 		a := actionJSON{
-			Name: result.Action.Target.String(), Status: result.Status, Reason: result.Reason, Cost: rows.CostOf(result.Stats),
+			Name: result.Action.Target.String(), Status: result.Status, Reason: result.Reason,
+			Cost:         rows.CostOf(result.Stats),
 			Milliseconds: result.Duration.Milliseconds(), Retries: result.Retried,
 		}
 		if result.Plan != nil {

@@ -68,7 +68,8 @@ func Plan(out Output, report *run.Report, remark string, tariff Tariff) {
 		fmt.Fprintln(out)
 	}
 	cost := report.Cost()
-	fmt.Fprintf(out, "%s; %s%s. Nothing was written.\n", out.paint(bold, english.LargeCount(int64(len(report.Results)), "action")), Cost(cost), remark)
+	count := english.LargeCount(int64(len(report.Results)), "action")
+	fmt.Fprintf(out, "%s; %s%s. Nothing was written.\n", out.paint(bold, count), Cost(cost), remark)
 	fmt.Fprintf(out, "At $%s per TiB that is %s", strconv.FormatFloat(float64(tariff), 'f', -1, 64), tariff.money(cost))
 	if baseline, ok := report.BaselineCost(); ok {
 		fmt.Fprintf(out, ", and with --literal %s for %s", tariff.money(baseline), Bytes(baseline.BytesBilled))

@@ -66,7 +66,8 @@ func (r *Run) Finished(result *commit.Result) {
 // Committed implements run.Observer.
 func (r *Run) Committed(action *graph.Action, done *plan.Plan, written warehouse.Write) {
 	b, scope := done.Batch, done.Scope
-	text := fmt.Sprintf("batch %d of %d: %s; %s", b.Number, b.Of, scope.Partitioning.Describe(scope.Range), changes(written))
+	text := fmt.Sprintf("batch %d of %d: %s; %s",
+		b.Number, b.Of, scope.Partitioning.Describe(scope.Range), changes(written))
 	if b.Resumed && b.Number == 1 {
 		text += "; resumed where an earlier backfill stopped"
 	}
@@ -80,7 +81,8 @@ func (r *Run) Waiting(action *graph.Action, lease ledger.Lease) {
 }
 
 func (r *Run) remark(action *graph.Action, text string) {
-	r.live.Update(func() { fmt.Fprintln(r.out, r.out.paint(faint, "  "+pad(action.Target.Short(), r.width)+"  "+text)) })
+	line := r.out.paint(faint, "  "+pad(action.Target.Short(), r.width)+"  "+text)
+	r.live.Update(func() { fmt.Fprintln(r.out, line) })
 }
 
 // Stop takes the live lines away.
@@ -91,7 +93,8 @@ func (r *Run) inFlight() []string {
 	var lines []string
 	for _, s := range r.running[:min(len(r.running), shown)] {
 		elapsed := time.Since(s.at)
-		lines = append(lines, fmt.Sprintf("%s %s  %6s", spinner(elapsed), pad(s.action.Target.Short(), r.width), Duration(elapsed)))
+		name := pad(s.action.Target.Short(), r.width)
+		lines = append(lines, fmt.Sprintf("%s %s  %6s", spinner(elapsed), name, Duration(elapsed)))
 	}
 	return append(lines, fmt.Sprintf("  %d of %d done, %d running", r.finished, r.total, len(r.running)))
 }
@@ -108,11 +111,13 @@ func (r *Run) show(result *commit.Result) {
 	case commit.OK:
 		text = diag.Printable(strings.Join(r.details(result), "; "))
 	}
-	fmt.Fprintf(r.out, "%s %s  %s  %s\n", mark, pad(result.Action.Target.Short(), r.width), r.out.paint(faint, fmt.Sprintf("%6s", elapsed)), text)
+	took := r.out.paint(faint, fmt.Sprintf("%6s", elapsed))
+	fmt.Fprintf(r.out, "%s %s  %s  %s\n", mark, pad(result.Action.Target.Short(), r.width), took, text)
 	if result.Plan != nil {
 		if scope := result.Plan.Scope; scope != nil && result.Status == commit.OK {
 			for _, cause := range avoidable(scope.Causes) {
-				fmt.Fprintln(r.out, r.out.paint(faint, "    why: "+diag.Printable(located(cause.Reason, cause.At))+"\n    fix: "+diag.Printable(cause.Fix)))
+				why := diag.Printable(located(cause.Reason, cause.At))
+				fmt.Fprintln(r.out, r.out.paint(faint, "    why: "+why+"\n    fix: "+diag.Printable(cause.Fix)))
 			}
 		}
 		for _, step := range result.Done {
@@ -149,7 +154,8 @@ func (r *Run) details(result *commit.Result) []string {
 // sourcesFirst returns an action's statistics with the read of its own table last.
 func sourcesFirst(result *commit.Result) warehouse.Stats {
 	stats, own := result.Stats, result.Action.Target
-	if i := slices.IndexFunc(stats.Reads, func(r warehouse.Read) bool { return r.Table.Short() == own.Short() }); i >= 0 {
+	isOwn := func(r warehouse.Read) bool { return r.Table.Short() == own.Short() }
+	if i := slices.IndexFunc(stats.Reads, isOwn); i >= 0 {
 		stats.Reads = slices.Concat(stats.Reads[:i], stats.Reads[i+1:], stats.Reads[i:i+1])
 	}
 	return stats
@@ -263,7 +269,8 @@ func partitionsRead(stats warehouse.Stats) string {
 			unit = "shard"
 		}
 		parts = append(parts, fmt.Sprintf("%s of %s of %s.%s",
-			english.Number(read.PartitionsRead), english.LargeCount(int64(read.PartitionsTotal), unit), read.Table.Dataset, read.Table.Object))
+			english.Number(read.PartitionsRead), english.LargeCount(int64(read.PartitionsTotal), unit),
+			read.Table.Dataset, read.Table.Object))
 	}
 	if parts == nil {
 		return ""
@@ -279,5 +286,6 @@ func Summary(out Output, report *run.Report, remark string) {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
-	fmt.Fprintf(out, "%s in %s; %s%s\n", out.paint(bold, strings.Join(counts, ", ")), Duration(report.Duration), Cost(report.Cost()), remark)
+	fmt.Fprintf(out, "%s in %s; %s%s\n",
+		out.paint(bold, strings.Join(counts, ", ")), Duration(report.Duration), Cost(report.Cost()), remark)
 }

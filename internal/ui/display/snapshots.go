@@ -23,7 +23,8 @@ func Snapshots(out io.Writer, snapshots []*catalog.Table) error {
 	text, number := schema.String.Type(), schema.Int64.Type()
 	table := rows.NewTable(out)
 	err := table.Begin(schema.Schema{
-		{Name: "table", Type: text}, {Name: "snapshot", Type: text}, {Name: "taken (UTC)", Type: text}, {Name: "expires", Type: text},
+		{Name: "table", Type: text}, {Name: "snapshot", Type: text},
+		{Name: "taken (UTC)", Type: text}, {Name: "expires", Type: text},
 		{Name: "rows", Type: number}, {Name: "columns", Type: number},
 	})
 	for _, s := range snapshots {
@@ -33,7 +34,8 @@ func Snapshots(out io.Writer, snapshots []*catalog.Table) error {
 		}
 		err = cmp.Or(err, table.Row([]value.Value{
 			value.String(s.Origin.Table.Short()), value.String(s.Name.Object),
-			value.String(s.Origin.At.UTC().Format(time.DateTime)), value.String(expires), value.Int(s.Rows), value.Int(len(s.Schema)),
+			value.String(s.Origin.At.UTC().Format(time.DateTime)), value.String(expires),
+			value.Int(s.Rows), value.Int(len(s.Schema)),
 		}))
 	}
 	return cmp.Or(err, table.End(warehouse.Stats{}))

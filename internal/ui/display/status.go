@@ -29,21 +29,25 @@ func Status(out Output, decisions []*window.Decision) {
 		entries := s.Calendar()
 		var counts []string
 		for _, mark := range marks {
-			if n := len(slices.DeleteFunc(slices.Clone(entries), func(e window.Entry) bool { return e.State != mark.state })); n > 0 {
+			unmarked := func(e window.Entry) bool { return e.State != mark.state }
+			if n := len(slices.DeleteFunc(slices.Clone(entries), unmarked)); n > 0 {
 				counts = append(counts, english.Number(n)+" "+string(mark.state))
 			}
 		}
-		fmt.Fprintf(out, "%s  %s\n", out.paint(bold, diag.Printable(s.Action.Target.Short())), cmp.Or(strings.Join(counts, ", "), "no rows"))
+		name := out.paint(bold, diag.Printable(s.Action.Target.Short()))
+		fmt.Fprintf(out, "%s  %s\n", name, cmp.Or(strings.Join(counts, ", "), "no rows"))
 		calendar(out, s.Model.Partitioning, entries)
 		for _, cause := range s.Causes {
-			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "next run:"), diag.Printable(Explain(s.Model.Partitioning, cause)))
+			why := diag.Printable(Explain(s.Model.Partitioning, cause))
+			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "next run:"), why)
 		}
 		for _, cause := range avoidable(s.Causes) {
 			fmt.Fprintf(out, "  %s %s\n", out.paint(faint, "fix:"), diag.Printable(cause.Fix))
 		}
 		if b := s.Record.Backfill; b != nil {
 			fmt.Fprintf(out, "  %s %s is left of %s; the same command goes on from there\n",
-				out.paint(faint, "unfinished backfill:"), s.Model.Partitioning.Describe(b.Left), s.Model.Partitioning.Describe(b.Range))
+				out.paint(faint, "unfinished backfill:"),
+				s.Model.Partitioning.Describe(b.Left), s.Model.Partitioning.Describe(b.Range))
 		}
 		fmt.Fprintln(out)
 	}
@@ -81,7 +85,8 @@ func (l Line) uniform() window.State {
 func CalendarLines(spec partition.Spec, entries []window.Entry) (lines []Line) {
 	const perLine = 20
 	coarse := spec
-	coarse.Unit = map[partition.Unit]partition.Unit{partition.Hour: partition.Day, partition.Day: partition.Month}[spec.Unit]
+	coarser := map[partition.Unit]partition.Unit{partition.Hour: partition.Day, partition.Day: partition.Month}
+	coarse.Unit = coarser[spec.Unit]
 	coarse.Unit = cmp.Or(coarse.Unit, partition.Year)
 	if spec.Kind == schema.Int64 {
 		coarse.Step = max(spec.Step*perLine, spec.Step)
@@ -110,7 +115,8 @@ func calendar(out Output, spec partition.Spec, entries []window.Entry) {
 	}
 	for len(lines) > 0 {
 		first, n := lines[0], 1
-		for n < len(lines)-1 && first.Keys[0] > partition.OutOfRangeKey && first.uniform() != "" && lines[n].uniform() == first.uniform() {
+		for n < len(lines)-1 && first.Keys[0] > partition.OutOfRangeKey &&
+			first.uniform() != "" && lines[n].uniform() == first.uniform() {
 			n++
 		}
 		text := first.draw(out)
@@ -129,7 +135,8 @@ func (l Line) draw(out Output) string {
 	for _, key := range l.Keys {
 		letter := out.paint(faint, ".")
 		for _, mark := range marks {
-			if slices.ContainsFunc(l.Entries, func(e window.Entry) bool { return e.Key == key && e.State == mark.state }) {
+			marked := func(e window.Entry) bool { return e.Key == key && e.State == mark.state }
+			if slices.ContainsFunc(l.Entries, marked) {
 				letter = out.paint(mark.colour, mark.letter)
 			}
 		}

@@ -22,7 +22,8 @@ func Test(out Output, result suite.Result) {
 	}
 	for _, h := range result.Histories {
 		color := map[suite.Verdict]string{suite.Survived: green, suite.Differed: red, suite.NotTried: yellow}[h.Verdict]
-		fmt.Fprintf(out, "    %-8s %s  %s\n", h.Name, out.paint(color, pad(string(h.Verdict), len(suite.NotTried))), firstLine(h.Detail))
+		verdict := out.paint(color, pad(string(h.Verdict), len(suite.NotTried)))
+		fmt.Fprintf(out, "    %-8s %s  %s\n", h.Name, verdict, firstLine(h.Detail))
 	}
 	for _, message := range result.Messages() {
 		fmt.Fprintf(out, "    %s\n", firstLine(message))
@@ -37,7 +38,8 @@ func Test(out Output, result suite.Result) {
 func ReplayProgress(out Output, quietUntil time.Time) func(model string, h suite.History) {
 	return func(model string, h suite.History) {
 		if time.Now().After(quietUntil) {
-			fmt.Fprintln(out, out.paint(faint, fmt.Sprintf("  so far: %s  %s %s", diag.Printable(model), h.Name, h.Verdict)))
+			line := fmt.Sprintf("  so far: %s  %s %s", diag.Printable(model), h.Name, h.Verdict)
+			fmt.Fprintln(out, out.paint(faint, line))
 		}
 	}
 }
@@ -65,7 +67,9 @@ func TestsJSON(w io.Writer, results []suite.Result) error {
 	}
 	list := make([]testJSON, len(results))
 	for i, result := range results {
-		list[i] = testJSON{Name: result.Name, Successful: result.Passed(), Messages: result.Messages(), Notes: result.Notes}
+		list[i] = testJSON{
+			Name: result.Name, Successful: result.Passed(), Messages: result.Messages(), Notes: result.Notes,
+		}
 		if result.Kind != suite.Unit {
 			list[i].Kind = result.Kind
 		}
@@ -108,8 +112,9 @@ func TestsJUnit(w io.Writer, results []suite.Result) error {
 			output = append(output, fmt.Sprintf("%s %s: %s", h.Name, h.Verdict, h.Detail))
 		}
 		c := junitCase{
-			Name: result.Name, Class: result.Kind, File: result.File, Seconds: fmt.Sprintf("%.3f", result.Duration.Seconds()),
-			Output: strings.Join(append(output, result.Notes...), "\n"),
+			Name: result.Name, Class: result.Kind, File: result.File,
+			Seconds: fmt.Sprintf("%.3f", result.Duration.Seconds()),
+			Output:  strings.Join(append(output, result.Notes...), "\n"),
 		}
 		switch messages := result.Messages(); {
 		case result.Failure != nil:

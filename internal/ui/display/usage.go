@@ -16,7 +16,9 @@ import (
 
 // UsageTitles has the heading of each section.
 var UsageTitles = map[usage.Dimension]string{
-	usage.Day: "By day", usage.User: "By user", usage.Table: "By table (a query counts in full for each table that it reads)", usage.Model: "By model",
+	usage.Day: "By day", usage.User: "By user",
+	usage.Table:  "By table (a query counts in full for each table that it reads)",
+	usage.Model:  "By model",
 	usage.Report: "By Looker Studio report", usage.DataSource: "By Looker Studio data source",
 	usage.Unread: "Tables that no archived query read", usage.Repeated: "The costliest repeated queries",
 }
@@ -54,7 +56,8 @@ func UsageProvisos(total usage.Row) (provisos []string) {
 		provisos = append(provisos, fmt.Sprintf("The money leaves out %s in a reservation.", queries(total.Reserved)))
 	}
 	if total.Unknown > 0 {
-		provisos = append(provisos, fmt.Sprintf("The bytes of %s are not known; a figure that lacks some is marked +.", queries(total.Unknown)))
+		provisos = append(provisos, fmt.Sprintf("The bytes of %s are not known; a figure that lacks some is marked +.",
+			queries(total.Unknown)))
 	}
 	return provisos
 }
@@ -88,7 +91,10 @@ func UsageCells(section usage.Section, tariff Tariff) [][]string {
 		cells[0] = []string{"", "stored"}
 	}
 	for _, row := range section.Rows {
-		line := []string{row.Key, english.Number(row.Queries), english.Number(row.Users), Bytes(row.BytesBilled) + incomplete(row), tariff.of(row)}
+		line := []string{
+			row.Key, english.Number(row.Queries), english.Number(row.Users),
+			Bytes(row.BytesBilled) + incomplete(row), tariff.of(row),
+		}
 		if section.By == usage.Unread {
 			line = []string{row.Key, Bytes(row.BytesStored)}
 		} else if row.Users == 0 {
@@ -126,7 +132,8 @@ func repeatedQueries(out Output, rows []usage.Row, tariff Tariff) {
 		fmt.Fprintf(out, "      %s %s\n", out.paint(faint, pad(label, 10)), text)
 	}
 	for i, row := range rows {
-		fmt.Fprintf(out, "  %2d. %s%s; %s billed, %s\n", i+1, english.LargeCount(row.Queries, "run"), byUsers(row), Bytes(row.BytesBilled), tariff.of(row))
+		fmt.Fprintf(out, "  %2d. %s%s; %s billed, %s\n",
+			i+1, english.LargeCount(row.Queries, "run"), byUsers(row), Bytes(row.BytesBilled), tariff.of(row))
 		fmt.Fprintf(out, "      %s\n", out.paint(cyan, displaywidth.TruncateString(oneLine(row.Query), 120, "…")))
 		field(cmp.Or(string(row.Verdict.Reads), "check")+":", oneLine(row.Verdict.Reason))
 		for _, fix := range row.Verdict.Fixes {

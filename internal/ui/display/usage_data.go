@@ -51,7 +51,8 @@ type usageRowJSON struct {
 func usageRow(r usage.Row, tariff Tariff) usageRowJSON {
 	v := cmp.Or(r.Verdict, &usage.Verdict{})
 	return usageRowJSON{
-		r.Key, r.Queries, r.Users, r.BytesProcessed, r.BytesBilled, r.Cost(float64(tariff)), r.Reserved, r.Unknown, r.Last,
+		r.Key, r.Queries, r.Users, r.BytesProcessed, r.BytesBilled, r.Cost(float64(tariff)),
+		r.Reserved, r.Unknown, r.Last,
 		r.BytesStored, r.Query, string(v.Reads), v.Reason, strings.Join(v.Fixes, "\n"), v.Fixed,
 	}
 }
@@ -100,7 +101,8 @@ func UsageCSV(csv *rows.CSV, u *usage.Usage, tariff Tariff) error {
 				stored = value.Int(r.BytesStored)
 			}
 			err = cmp.Or(err, csv.Row([]value.Value{
-				value.String(section.By), value.String(r.Key), value.Int(r.Queries), users, processed, value.Int(r.BytesBilled),
+				value.String(section.By), value.String(r.Key), value.Int(r.Queries),
+				users, processed, value.Int(r.BytesBilled),
 				value.Float(r.Cost), value.Int(r.Reserved), value.Int(r.Unknown), stored,
 				cell(r.Query), cell(r.Verdict), cell(r.Reason), cell(r.Fix), cell(r.FixedQuery),
 			}))

@@ -21,7 +21,8 @@ func Verdict(out Output, table *window.Observation, compared partition.Set, diff
 		fmt.Fprintf(out, "%s %s equals its query %s\n", out.paint(green, "✓"), name, where)
 		return
 	}
-	fmt.Fprintf(out, "%s %s differs from its query in %s\n", out.paint(red, "✗"), name, english.LargeCount(int64(len(differences)), "partition"))
+	count := english.LargeCount(int64(len(differences)), "partition")
+	fmt.Fprintf(out, "%s %s differs from its query in %s\n", out.paint(red, "✗"), name, count)
 	for _, d := range differences[:min(len(differences), listed)] {
 		text := fmt.Sprintf("%s stored, %s computed", english.LargeCount(d.Stored, "row"), english.Number(d.Computed))
 		if d.Stored == d.Computed {
@@ -36,6 +37,7 @@ func Verdict(out Output, table *window.Observation, compared partition.Set, diff
 		fmt.Fprintf(out, "    and %s\n", spec.Describe(rest))
 	}
 	if u := table.Model.Unstable; u != nil {
-		fmt.Fprintln(out, out.paint(faint, "    note: "+diag.Printable(located(u.Reason, u.At))+"; --except leaves out the columns that this changes"))
+		why := diag.Printable(located(u.Reason, u.At))
+		fmt.Fprintln(out, out.paint(faint, "    note: "+why+"; --except leaves out the columns that this changes"))
 	}
 }

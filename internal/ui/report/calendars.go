@@ -41,7 +41,8 @@ func (r *Report) addCalendars(ctx context.Context) {
 	}
 	switch {
 	case windows == 0:
-		const fix = "Give a partitioned table `strategy: window` in `tidemark.yaml`. The hints among the findings say which would suit it."
+		const fix = "Give a partitioned table `strategy: window` in `tidemark.yaml`. " +
+			"The hints among the findings say which would suit it."
 		r.lack(page.OfPartitions, "No table has a ledger that tells stale and missing partitions from built ones.", fix)
 		r.lack(page.OfRuns, "Past runs are recorded for window tables, and this project has none.", fix)
 	case !slices.ContainsFunc(r.Models, func(m page.Model) bool { return m.Runs != nil }):
@@ -87,7 +88,8 @@ func (r *Report) list(ctx context.Context, m *page.Model, table *catalog.Table) 
 	}
 	var entries []window.Entry
 	for id, stamp := range held {
-		entries = append(entries, window.Entry{Key: table.Partitioning.ParseID(string(id)), State: holdsRows, Rows: stamp.Rows()})
+		key := table.Partitioning.ParseID(string(id))
+		entries = append(entries, window.Entry{Key: key, State: holdsRows, Rows: stamp.Rows()})
 	}
 	slices.SortFunc(entries, func(a, b window.Entry) int { return cmp.Compare(a.Key, b.Key) })
 	m.Calendar = &page.Calendar{Lines: lines(*table.Partitioning, entries)}

@@ -64,16 +64,21 @@ func (r *Report) addStoredColumns() {
 		}
 		if m.Untyped = cmp.Or(m.Untyped, "no statement that could be analyzed creates the table"); e.stored != nil {
 			for _, field := range e.stored.Schema {
-				m.Columns = r.appendColumn(m.Columns, i, nil, field, lineage.Origin{Unknown: "the column is the stored table's; its query has no types"})
+				origin := lineage.Origin{Unknown: "the column is the stored table's; its query has no types"}
+				m.Columns = r.appendColumn(m.Columns, i, nil, field, origin)
 			}
 		}
 	}
 }
 
 // appendColumn adds a field and those nested in it.
-func (r *Report) appendColumn(columns []page.Column, model int, parent schema.Path, field schema.Field, origin lineage.Origin) []page.Column {
+func (r *Report) appendColumn(
+	columns []page.Column, model int, parent schema.Path, field schema.Field, origin lineage.Origin,
+) []page.Column {
 	path := append(slices.Clip(parent), field.Name)
-	c := page.Column{Path: path.String(), Type: typeName(field.Type), Description: field.Description, Unknown: origin.Unknown}
+	c := page.Column{
+		Path: path.String(), Type: typeName(field.Type), Description: field.Description, Unknown: origin.Unknown,
+	}
 	if action := r.entries[model].action; action != nil {
 		for _, documented := range action.Columns {
 			if slices.EqualFunc(documented.Path, path, strings.EqualFold) {
@@ -82,7 +87,9 @@ func (r *Report) appendColumn(columns []page.Column, model int, parent schema.Pa
 		}
 	}
 	for _, source := range origin.Sources() {
-		c.From = append(c.From, page.Input{Model: r.read(source.Table, model), Path: source.Path, Use: origin.Use(source).String()})
+		c.From = append(c.From, page.Input{
+			Model: r.read(source.Table, model), Path: source.Path, Use: origin.Use(source).String(),
+		})
 	}
 	columns = append(columns, c)
 	fields := lineage.Fields(field.Type)

@@ -29,11 +29,14 @@ func (r *Report) check(ctx context.Context) error {
 		r.addFinding(f.Diagnostic, f.Severity.String(), r.blame(f))
 	}
 	for _, hint := range checked.Hints {
-		r.addFinding(&diag.Diagnostic{Rule: string(hint.Kind), Message: hint.Message, Range: hint.Range}, "hint", r.model(hint.Table))
+		d := &diag.Diagnostic{Rule: string(hint.Kind), Message: hint.Message, Range: hint.Range}
+		r.addFinding(d, "hint", r.model(hint.Table))
 	}
 	if n := len(checked.Unchecked); n > 0 {
-		r.lack(page.OfTypes, english.LargeCount(n, "statement")+" could not be typed, and had only the checks of syntax. Their columns and lineage are unknown.",
-			"`tidemark check --reads` says why. If the schemas of sources are missing, `tidemark schema pull` saves them.")
+		r.lack(page.OfTypes, english.LargeCount(n, "statement")+
+			" could not be typed, and had only the checks of syntax. Their columns and lineage are unknown.",
+			"`tidemark check --reads` says why. "+
+				"If the schemas of sources are missing, `tidemark schema pull` saves them.")
 	}
 	return nil
 }
@@ -71,7 +74,8 @@ func (r *Report) addFinding(d *diag.Diagnostic, severity string, model int) {
 	r.Findings = append(r.Findings, f)
 }
 
-// definition returns the lines to show for an action. A SQLX file is all one action's; other files may define thousands.
+// definition returns the lines to show for an action.
+// A SQLX file is all one action's; other files may define thousands.
 func (r *Report) definition(at diag.Range) page.Lines {
 	const short = 200
 	if file := r.file(at.File); path.Ext(at.Path()) == ".sqlx" || len(r.Files[file].Lines) <= short {

@@ -68,7 +68,10 @@ func newDrawer(models []page.Model) *drawer {
 // near draws a model with its neighbours, and with theirs for as long as a whole step fits.
 func (d *drawer) near(model int) (page.Graph, error) {
 	members, omitted := []int{model}, 0
-	for _, next := range []func(int) []int{func(i int) []int { return d.models[i].Reads }, func(i int) []int { return d.readers[i] }} {
+	for _, next := range []func(int) []int{
+		func(i int) []int { return d.models[i].Reads },
+		func(i int) []int { return d.readers[i] },
+	} {
 		step := next(model)
 		omitted += max(len(step)-mostEachSide, 0)
 		step = step[:min(len(step), mostEachSide)]
@@ -139,7 +142,8 @@ func (d *drawer) folders(models []int) (*page.Folders, error) {
 		nodes[n], f.Inside = n, append(f.Inside, inside)
 	}
 	var err error
-	f.Graph, err = place(nodes, f.Names, slices.SortedFunc(maps.Keys(edges), func(a, b layout.Edge) int { return cmp.Or(a.To-b.To, a.From-b.From) }))
+	byTarget := func(a, b layout.Edge) int { return cmp.Or(a.To-b.To, a.From-b.From) }
+	f.Graph, err = place(nodes, f.Names, slices.SortedFunc(maps.Keys(edges), byTarget))
 	return f, err
 }
 

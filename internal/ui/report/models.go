@@ -74,7 +74,9 @@ func (r *Report) model(name catalog.Name) int {
 	if !known {
 		i, r.byName[name] = len(r.Models), len(r.Models)
 		r.entries = append(r.entries, entry{name: name})
-		r.Models = append(r.Models, page.Model{ID: name.String(), Name: name.Object, Dataset: name.Dataset, Kind: sourceKind})
+		r.Models = append(r.Models, page.Model{
+			ID: name.String(), Name: name.Object, Dataset: name.Dataset, Kind: sourceKind,
+		})
 	}
 	return i
 }
@@ -139,7 +141,10 @@ func compiled(action *graph.Action) []page.Note {
 	}
 	switch t := action.Table; {
 	case t != nil && t.Incremental != nil:
-		return []page.Note{{Label: "Full build", Text: whole(t.Full, diag.Text{})}, {Label: "Incremental run", Text: whole(t.Incremental.Script, t.Incremental.Where)}}
+		return []page.Note{
+			{Label: "Full build", Text: whole(t.Full, diag.Text{})},
+			{Label: "Incremental run", Text: whole(t.Incremental.Script, t.Incremental.Where)},
+		}
 	case t != nil:
 		return []page.Note{{Label: "Compiled", Text: whole(t.Full, diag.Text{})}}
 	case action.Operation != nil:
@@ -175,7 +180,8 @@ func (r *Report) describeTables(ctx context.Context) (found bool) {
 		case table.Kind.IsView() || table.Kind == catalog.External:
 			e.stored, state = table, strings.ToLower(string(table.Kind))
 		default:
-			e.stored, state = table, fmt.Sprintf("%s, %s", english.LargeCount(table.Rows, "row"), display.Bytes(table.Bytes))
+			rows := english.LargeCount(table.Rows, "row")
+			e.stored, state = table, fmt.Sprintf("%s, %s", rows, display.Bytes(table.Bytes))
 		}
 		if e.stored != nil && e.stored.Partitioning != nil && (e.action == nil || e.action.Table == nil) {
 			m.Facts = append(m.Facts, page.Note{Label: "Partitioned by", Text: e.stored.Partitioning.String()})
@@ -184,8 +190,10 @@ func (r *Report) describeTables(ctx context.Context) (found bool) {
 	})
 	found = slices.ContainsFunc(r.entries, func(e entry) bool { return e.stored != nil })
 	if !found && len(r.Failures()) == 0 {
-		r.lack(page.OfWarehouse, "The warehouse holds none of this project's tables, so there are no partitions, runs or schema changes to show.",
-			"Put the sources in it with `tidemark load` and build with `tidemark run`, or choose another with `--warehouse` or `--db`.")
+		r.lack(page.OfWarehouse, "The warehouse holds none of this project's tables, "+
+			"so there are no partitions, runs or schema changes to show.",
+			"Put the sources in it with `tidemark load` and build with `tidemark run`, "+
+				"or choose another with `--warehouse` or `--db`.")
 	}
 	return found
 }
@@ -195,5 +203,6 @@ func (e entry) isTable() bool {
 	if a := e.action; a != nil && (a.Assertion != nil || a.Operation != nil && !a.Operation.HasOutput) {
 		return false
 	}
-	return !e.routine && !strings.HasSuffix(e.name.Object, "*") && !strings.Contains(e.name.String(), "INFORMATION_SCHEMA.")
+	return !e.routine && !strings.HasSuffix(e.name.Object, "*") &&
+		!strings.Contains(e.name.String(), "INFORMATION_SCHEMA.")
 }

@@ -16,7 +16,8 @@ import (
 func (r *Report) addDrift(ctx context.Context) {
 	concurrently(len(r.entries), func(i int) {
 		e, m := r.entries[i], &r.Models[i]
-		if e.stored == nil || m.Disabled || m.Kind != windowKind && m.Kind != string(graph.KindIncremental) && m.Kind != string(graph.KindArchive) {
+		kept := m.Kind == windowKind || m.Kind == string(graph.KindIncremental) || m.Kind == string(graph.KindArchive)
+		if e.stored == nil || m.Disabled || !kept {
 			return
 		}
 		comparison, err := r.inspector.Compare(ctx, e.action)
@@ -30,7 +31,8 @@ func (r *Report) addDrift(ctx context.Context) {
 				continue
 			}
 			m.Drift = append(m.Drift, page.Drift{
-				Against: side.Name, Changes: changes(side.Changes), Next: display.NextRun(display.Output{}, side), Stops: side.Refusal != nil,
+				Against: side.Name, Changes: changes(side.Changes),
+				Next: display.NextRun(display.Output{}, side), Stops: side.Refusal != nil,
 			})
 		}
 	})
@@ -42,7 +44,10 @@ func (r *Report) addSnapshots(ctx context.Context) {
 		r.fail(page.OfSchemas, "Cannot list the snapshots", err)
 	}
 	for _, s := range snapshots {
-		snapshot := page.Snapshot{Table: s.Origin.Table.String(), Name: s.Name.Object, Taken: timestamp(s.Origin.At), Expires: "never", Rows: s.Rows}
+		snapshot := page.Snapshot{
+			Table: s.Origin.Table.String(), Name: s.Name.Object,
+			Taken: timestamp(s.Origin.At), Expires: "never", Rows: s.Rows,
+		}
 		if !s.Expires.IsZero() {
 			snapshot.Expires = s.Expires.UTC().Format(time.DateOnly)
 		}
@@ -61,7 +66,9 @@ func (r *Report) addSnapshots(ctx context.Context) {
 
 func changes(list schema.Changes) (shown []page.Change) {
 	for _, c := range list {
-		shown = append(shown, page.Change{Kind: string(c.Kind), Path: c.Path.String(), Old: c.Old.Type.String(), New: c.New.Type.String()})
+		shown = append(shown, page.Change{
+			Kind: string(c.Kind), Path: c.Path.String(), Old: c.Old.Type.String(), New: c.New.Type.String(),
+		})
 	}
 	return shown
 }

@@ -23,15 +23,23 @@ func (r *Report) addUsage(ctx context.Context, jobs usage.Request, o Options) er
 	fmt.Fprintf(o.Progress, "Reading the archive of jobs took %s%s.\n", display.Cost(u.Stats), r.Remark)
 	scope, tariff := display.UsageScope(jobs), o.Tariff
 	totals := display.UsageCells(usage.Section{Rows: []usage.Row{u.Total}}, tariff)
-	r.Usage = &page.Usage{Scope: fmt.Sprintf("%s Money is at $%g per TiB.", scope, tariff), Remarks: display.UsageProvisos(u.Total)}
+	r.Usage = &page.Usage{
+		Scope:   fmt.Sprintf("%s Money is at $%g per TiB.", scope, tariff),
+		Remarks: display.UsageProvisos(u.Total),
+	}
 	for i := 1; i < len(totals[0]); i++ {
 		r.Usage.Totals = append(r.Usage.Totals, page.Note{Label: totals[0][i], Text: totals[1][i]})
 	}
 	for _, section := range u.Sections {
 		cells := display.UsageCells(section, tariff)
-		s := page.UsageSection{Title: display.UsageTitles[section.By], Table: page.Table{Head: cells[0], Rows: cells[1:]}, Shares: shares(section.Rows)}
+		s := page.UsageSection{
+			Title:  display.UsageTitles[section.By],
+			Table:  page.Table{Head: cells[0], Rows: cells[1:]},
+			Shares: shares(section.Rows),
+		}
 		if section.Omitted > 0 {
-			s.Remarks = append(s.Remarks, fmt.Sprintf("And %d more, which `tidemark usage --top 0` lists.", section.Omitted))
+			s.Remarks = append(s.Remarks,
+				fmt.Sprintf("And %d more, which `tidemark usage --top 0` lists.", section.Omitted))
 		}
 		for _, gap := range section.Gaps {
 			s.Remarks = append(s.Remarks, "Unknown: "+gap)
@@ -64,14 +72,16 @@ func shares(rows []usage.Row) (shares []float64) {
 
 func query(row usage.Row) page.Query {
 	v := row.Verdict
-	q := page.Query{SQL: row.Query, Fixed: v.Fixed, Notes: []page.Note{{Label: cmp.Or(string(v.Reads), "check"), Text: v.Reason}}}
+	verdict := page.Note{Label: cmp.Or(string(v.Reads), "check"), Text: v.Reason}
+	q := page.Query{SQL: row.Query, Fixed: v.Fixed, Notes: []page.Note{verdict}}
 	for _, fix := range v.Fixes {
 		q.Notes = append(q.Notes, page.Note{Label: "fix", Text: fix})
 	}
 	return q
 }
 
-// overTime charts rows that are in order of their days. A long time is cut into longer steps, so that each bar can be seen.
+// overTime charts rows that are in order of their days.
+// A long time is cut into longer steps, so that each bar can be seen.
 func overTime(rows []usage.Row) (charts []page.UsageChart, err error) {
 	const day, mostBars = 24 * time.Hour, 100
 	var days []time.Time
@@ -98,9 +108,11 @@ func overTime(rows []usage.Row) (charts []page.UsageChart, err error) {
 		queries[since(days[i])/step] += float64(row.Queries)
 	}
 	charts = []page.UsageChart{{Title: "Bytes billed " + each}, {Title: "Queries " + each}}
-	if charts[0].Chart, err = (chart.Bars{Labels: labels, Series: [][]float64{billed}, Binary: true, Format: display.Bytes}).Draw(); err != nil {
+	bars := chart.Bars{Labels: labels, Series: [][]float64{billed}, Binary: true, Format: display.Bytes}
+	if charts[0].Chart, err = bars.Draw(); err != nil {
 		return nil, err
 	}
-	charts[1].Chart, err = chart.Bars{Labels: labels, Series: [][]float64{queries}, Format: func(n int64) string { return strconv.FormatInt(n, 10) }}.Draw()
+	whole := func(n int64) string { return strconv.FormatInt(n, 10) }
+	charts[1].Chart, err = chart.Bars{Labels: labels, Series: [][]float64{queries}, Format: whole}.Draw()
 	return charts, err
 }

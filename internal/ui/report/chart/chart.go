@@ -1,4 +1,5 @@
-// Package chart draws bar charts as plain shapes. They carry no colour or font, so that the page's style sheet can give them.
+// Package chart draws bar charts as plain shapes.
+// They carry no colour or font, so that the page's style sheet can give them.
 package chart
 
 import (
@@ -45,7 +46,8 @@ var (
 	seriesColours = []charts.Color{charts.ColorRGB(1, 0, 0), charts.ColorRGB(2, 0, 0), charts.ColorRGB(3, 0, 0)}
 	gridColour    = charts.ColorRGB(4, 0, 0)
 	theme         = charts.MakeTheme(charts.ThemeOption{
-		SeriesColors: seriesColours, AxisSplitLineColor: gridColour, TextColor: charts.ColorBlack, AxisStrokeColor: charts.ColorBlack,
+		SeriesColors: seriesColours, AxisSplitLineColor: gridColour,
+		TextColor: charts.ColorBlack, AxisStrokeColor: charts.ColorBlack,
 	})
 )
 
@@ -70,12 +72,20 @@ func (b Bars) draw(width, height, labels int) (Drawing, error) {
 	option := charts.NewBarChartOptionWithData(b.Series)
 	option.Theme, option.StackSeries, option.Padding = theme, new(true), charts.NewBox(16, 36, 24, 16)
 	option.BarSize = min(0.75, 64*unitsPerPixel*float64(len(b.Labels))/float64(width))
-	option.CategoryAxis = charts.CategoryAxisOption{Labels: b.Labels, LabelFontStyle: font, LabelCount: min(labels, len(b.Labels)), LabelOffset: charts.OffsetInt{Top: 10}}
+	option.CategoryAxis = charts.CategoryAxisOption{
+		Labels: b.Labels, LabelFontStyle: font, LabelCount: min(labels, len(b.Labels)),
+		LabelOffset: charts.OffsetInt{Top: 10},
+	}
 	option.ValueAxis = []charts.ValueAxisOption{{
-		Min: new(0.0), Max: new(ticks * step), LabelCount: int(ticks) + 1, LabelFontStyle: font, LabelOffset: charts.OffsetInt{Left: -12},
-		ValueFormatter: func(v float64) string { return strings.Replace(b.Format(int64(math.Round(v))), ".0 ", " ", 1) },
+		Min: new(0.0), Max: new(ticks * step), LabelCount: int(ticks) + 1,
+		LabelFontStyle: font, LabelOffset: charts.OffsetInt{Left: -12},
+		ValueFormatter: func(v float64) string {
+			return strings.Replace(b.Format(int64(math.Round(v))), ".0 ", " ", 1)
+		},
 	}}
-	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: height, Theme: theme})
+	painter := charts.NewPainter(charts.PainterOptions{
+		OutputFormat: charts.ChartOutputSVG, Width: width, Height: height, Theme: theme,
+	})
 	if err := painter.BarChart(option); err != nil {
 		return Drawing{}, err
 	}

@@ -10,7 +10,10 @@ import (
 )
 
 func TestBarsAreToScale(t *testing.T) {
-	bars := Bars{Labels: []string{"a", "<b>"}, Series: [][]float64{{100, 25}, {0, 50}}, Format: func(n int64) string { return strconv.FormatInt(n, 10) }}
+	bars := Bars{
+		Labels: []string{"a", "<b>"}, Series: [][]float64{{100, 25}, {0, 50}},
+		Format: func(n int64) string { return strconv.FormatInt(n, 10) },
+	}
 	c, err := bars.Draw()
 	if err != nil {
 		t.Fatal(err)
@@ -20,12 +23,14 @@ func TestBarsAreToScale(t *testing.T) {
 		for _, label := range d.Labels {
 			labels = append(labels, label.Text)
 		}
-		if want := []string{"100", "80", "60", "40", "20", "0", "a", "<b>"}; !slices.Equal(labels, want) || d.Grid == "" {
+		want := []string{"100", "80", "60", "40", "20", "0", "a", "<b>"}
+		if !slices.Equal(labels, want) || d.Grid == "" {
 			t.Errorf("the labels are %q and the grid %q", labels, d.Grid)
 		}
 		_, first := sizes(t, d.Series[0])
 		_, second := sizes(t, d.Series[1])
-		if whole := first[0]; whole < 100 || math.Abs(first[1]-whole/4) > 2 || math.Abs(second[len(second)-1]-whole/2) > 2 {
+		whole := first[0]
+		if whole < 100 || math.Abs(first[1]-whole/4) > 2 || math.Abs(second[len(second)-1]-whole/2) > 2 {
 			t.Errorf("the heights are %v and %v", first, second)
 		}
 	}
@@ -33,7 +38,10 @@ func TestBarsAreToScale(t *testing.T) {
 
 func TestManyBarsCanBeSeen(t *testing.T) {
 	for _, n := range []int{1, 30, 58, 100} {
-		c, err := Bars{Labels: make([]string, n), Series: [][]float64{slices.Repeat([]float64{1}, n)}, Format: func(int64) string { return "1000 GiB" }}.Draw()
+		c, err := Bars{
+			Labels: make([]string, n), Series: [][]float64{slices.Repeat([]float64{1}, n)},
+			Format: func(int64) string { return "1000 GiB" },
+		}.Draw()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -59,8 +67,12 @@ func TestScale(t *testing.T) {
 		highest     float64
 		binary      bool
 		step, ticks float64
-	}{{0, false, 1, 1}, {3, false, 1, 3}, {11, false, 5, 3}, {900 << 10, true, 200 << 10, 5}, {3 << 40, true, 1 << 40, 3}} {
-		if step, ticks := (Bars{Labels: []string{""}, Series: [][]float64{{c.highest}}, Binary: c.binary}).scale(); step != c.step || ticks != c.ticks {
+	}{
+		{0, false, 1, 1}, {3, false, 1, 3}, {11, false, 5, 3},
+		{900 << 10, true, 200 << 10, 5}, {3 << 40, true, 1 << 40, 3},
+	} {
+		bars := Bars{Labels: []string{""}, Series: [][]float64{{c.highest}}, Binary: c.binary}
+		if step, ticks := bars.scale(); step != c.step || ticks != c.ticks {
 			t.Errorf("%v: %v steps of %v", c, ticks, step)
 		}
 	}

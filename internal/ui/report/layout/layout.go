@@ -36,7 +36,9 @@ func Place(n int, size Point, edges []Edge) (Layout, error) {
 	in := dagro.DefaultLayoutInput()
 	in.RankDir, in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = "LR", 56, 14, 8, 16, 16
 	for i := range n {
-		in.Nodes = append(in.Nodes, dagro.LayoutNode{ID: strconv.Itoa(i), Parent: -1, Width: float64(size[0]), Height: float64(size[1])})
+		in.Nodes = append(in.Nodes, dagro.LayoutNode{
+			ID: strconv.Itoa(i), Parent: -1, Width: float64(size[0]), Height: float64(size[1]),
+		})
 	}
 	routed := toRoute(n, edges)
 	for _, i := range routed {
@@ -62,7 +64,8 @@ func Place(n int, size Point, edges []Edge) (Layout, error) {
 
 func point(x, y float64) Point { return Point{int(math.Round(x)), int(math.Round(y))} }
 
-// toRoute chooses the edges that shape the layout: all, or in a tangled graph the one from each node's deepest dependency.
+// toRoute chooses the edges that shape the layout:
+// all, or in a tangled graph the one from each node's deepest dependency.
 // That keeps every node to the right of all that it depends on.
 func toRoute(n int, edges []Edge) (routed []int) {
 	incoming := make([][]int, n)

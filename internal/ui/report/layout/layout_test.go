@@ -35,8 +35,11 @@ func TestNodesStandApartAndAfterWhatTheyRead(t *testing.T) {
 			}
 		}
 		for i, a := range l.Corners {
-			overlaps := func(b Point) bool { return max(a[0]-b[0], b[0]-a[0]) < size[0] && max(a[1]-b[1], b[1]-a[1]) < size[1] }
-			if min(a[0], a[1]) < 0 || a[0]+size[0] > l.Size[0] || a[1]+size[1] > l.Size[1] || slices.ContainsFunc(l.Corners[:i], overlaps) {
+			overlaps := func(b Point) bool {
+				return max(a[0]-b[0], b[0]-a[0]) < size[0] && max(a[1]-b[1], b[1]-a[1]) < size[1]
+			}
+			outside := min(a[0], a[1]) < 0 || a[0]+size[0] > l.Size[0] || a[1]+size[1] > l.Size[1]
+			if outside || slices.ContainsFunc(l.Corners[:i], overlaps) {
 				t.Fatalf("%d nodes: %v is on another, or outside %v", n, a, l.Size)
 			}
 		}
@@ -45,7 +48,8 @@ func TestNodesStandApartAndAfterWhatTheyRead(t *testing.T) {
 
 // Folders may read one another.
 func TestCycle(t *testing.T) {
-	if l, err := Place(3, Point{100, 40}, []Edge{{0, 1}, {1, 0}, {1, 2}, {2, 0}}); err != nil || l.Corners[0] == l.Corners[1] {
+	l, err := Place(3, Point{100, 40}, []Edge{{0, 1}, {1, 0}, {1, 2}, {2, 0}})
+	if err != nil || l.Corners[0] == l.Corners[1] {
 		t.Errorf("%v, %v", l, err)
 	}
 }

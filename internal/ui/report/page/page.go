@@ -66,7 +66,8 @@ func HTML(data *Data) (string, error) {
 		return "", err
 	}
 	css := asParsed(style)
-	policy := fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'; "+
+	policy := fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; "+
+		"base-uri 'none'; form-action 'none'; "+
 		"require-trusted-types-for 'script'; trusted-types 'none'", hash(code), hash(css))
 	var b strings.Builder
 	err = template.Must(template.New("page").Parse(skeleton)).Execute(&b, struct {
