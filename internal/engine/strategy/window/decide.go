@@ -31,8 +31,10 @@ type Decision struct {
 	next     Record // as it is to be stored, but for Stale and the seal
 	changed  map[*impact.Source][]inputs.PartID
 	unproved partition.Set // ranges whose sources may never have been held against a declared mapping
-	risks    []risk
-	snapshot bool
+	// redeclared holds the sources of which no part has been held against the mapping as it is now declared.
+	redeclared []*impact.Source
+	risks      []risk
+	snapshot   bool
 
 	found   partition.Set // where an exploration has found rows
 	batch   *plan.Batch

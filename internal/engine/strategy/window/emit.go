@@ -105,7 +105,7 @@ func (d *Decision) update(p *plan.Plan) {
 
 // writes reports whether there is more to do than to note what has been seen.
 func (d *Decision) writes() bool {
-	return d.anew || !d.rows.Empty() || d.recheck() || d.operationsDue() || d.Model.SideEffects
+	return d.anew || !d.rows.Empty() || d.recheck() || d.redeclared != nil || d.operationsDue() || d.Model.SideEffects
 }
 
 func (d *Decision) operationsDue() bool {
@@ -119,6 +119,8 @@ func (d *Decision) purpose() string {
 		return "replace " + d.Model.Partitioning.Describe(d.rows)
 	case d.recheck():
 		return "check the table's assertions"
+	case d.redeclared != nil:
+		return "check a declared mapping"
 	}
 	return "run the table's operations"
 }
@@ -154,7 +156,10 @@ func (d *Decision) replace(p *plan.Plan) {
 func (d *Decision) prove(p *plan.Plan, beside int) diag.Text {
 	var proofs []diag.Text
 	for _, source := range d.Model.Sources {
-		if source.Declared != nil {
+		switch {
+		case slices.Contains(d.redeclared, source):
+			proofs = append(proofs, d.Model.Proofs(source, source.Parts.IDs())...)
+		case source.Declared != nil:
 			proofs = append(proofs, d.Model.Proofs(source, source.Unproved(d.rows, d.unproved, d.changed[source]))...)
 		}
 	}

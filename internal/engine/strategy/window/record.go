@@ -57,6 +57,8 @@ type SourceRecord struct {
 	Names   string `json:"names,omitempty"`
 	// Earliest is the first value in its oldest partition, where that has been read.
 	Earliest *int64 `json:"earliest,omitempty"`
+	// Declared is the before and after of the declared mapping that its parts have been held against, if any.
+	Declared *[2]int64 `json:"declared,omitempty"`
 }
 
 // Backfill is one that has not finished.
@@ -115,6 +117,9 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 		if record.Layout != "" {
 			record.Columns, record.Names = len(source.Schema), hash(source.Schema.Names())
 		}
+		if before, after := source.Setting.Before, source.Setting.After; source.Declared != nil {
+			record.Declared = &[2]int64{before.Count + int64(before.Time), after.Count + int64(after.Time)}
+		}
 		for _, id := range source.Buffered {
 			record.Parts[id] = record.Parts[id].Unsettled()
 		}
@@ -127,6 +132,12 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 // the others as they were; a column that seems dropped may have taken the name of one that was.
 func (r SourceRecord) renamed(source *impact.Source) bool {
 	return r.Columns > len(source.Schema) || r.Columns > 0 && r.Names != hash(source.Schema[:r.Columns].Names())
+}
+
+// claimsMore reports whether a mapping is declared that does not follow from the one which was checked before.
+func (r SourceRecord) claimsMore(before SourceRecord) bool {
+	now, was := r.Declared, before.Declared
+	return now != nil && (was == nil || now[0] < was[0] || now[1] < was[1])
 }
 
 func (r SourceRecord) knowsEarliest(source *impact.Source, oldest impact.Stretch) bool {

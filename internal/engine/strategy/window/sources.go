@@ -15,6 +15,9 @@ func (d *Decision) compareSource(source *impact.Source, rebuilding bool) error {
 	key := source.Name.String()
 	now := d.next.Sources[key]
 	before, known := d.Record.Sources[key]
+	if source.Watched() && d.Record.Version > 0 && now.claimsMore(before) { // the first release did not note mappings
+		d.redeclare(source)
+	}
 	switch {
 	case !source.Watched():
 		if known && !rebuilding { // so that its changes are seen if the setting is taken away
@@ -50,6 +53,16 @@ func (d *Decision) compareSource(source *impact.Source, rebuilding bool) error {
 	d.because(source, source.Buffered, "has rows in the streaming buffer")
 	d.foresee(source)
 	return nil
+}
+
+// redeclare has all of a source held against a mapping that is new or narrower. A row that broke it may have gone
+// from the source since it was built on, so the table is computed again, unless what is built is to stay.
+func (d *Decision) redeclare(source *impact.Source) {
+	d.redeclared = append(d.redeclared, source)
+	if !d.Model.Settings.Forward {
+		d.add(plan.Cause{Range: partition.All(), Reason: "the mapping of " + source.Label() + " is new, or narrower"})
+		d.atRisk(partition.All(), "")
+	}
 }
 
 func (d *Decision) lookBack(source *impact.Source) {
