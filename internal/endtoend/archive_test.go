@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/commit"
@@ -27,17 +25,22 @@ type keeper struct {
 
 // sourceLog is a source with a finished row at noon of each day of January 2024.
 const sourceLog = `CREATE TABLE raw.%s PARTITION BY DATE(at_time) AS
-SELECT TIMESTAMP(DATETIME(2024, 1, n, 12, 0, 0)) AS at_time, '%[1]s' || n AS id, TRUE AS done FROM UNNEST(GENERATE_ARRAY(1, 31)) AS n;`
+SELECT TIMESTAMP(DATETIME(2024, 1, n, 12, 0, 0)) AS at_time, '%[1]s' || n AS id, TRUE AS done
+FROM UNNEST(GENERATE_ARRAY(1, 31)) AS n;`
 
 func newKeeper(t *testing.T, more ...string) *keeper {
 	t.Helper()
-	a := &graph.Archive{TimeColumn: "at_time", Key: []string{"id"}, Lookback: 48 * time.Hour, Unfinished: diag.Plain("NOT done -- yet")}
+	a := &graph.Archive{
+		TimeColumn: "at_time", Key: []string{"id"}, Lookback: 48 * time.Hour, Unfinished: diag.Plain("NOT done -- yet"),
+	}
 	setUp := "CREATE SCHEMA raw; CREATE SCHEMA ops;"
 	for _, name := range append([]string{"web"}, more...) {
 		setUp += fmt.Sprintf(sourceLog, name)
 		a.Sources = append(a.Sources, graph.Source{Target: graph.Target{Project: "demo", Dataset: "raw", Name: name}})
 	}
-	action := &graph.Action{Kind: graph.KindArchive, Target: graph.Target{Project: "demo", Dataset: "ops", Name: "kept"}, Archive: a}
+	action := &graph.Action{
+		Kind: graph.KindArchive, Target: graph.Target{Project: "demo", Dataset: "ops", Name: "kept"}, Archive: a,
+	}
 	return &keeper{newWorkshop(t, setUp), action, time.Date(2024, 2, 1, 0, 0, 0, 0, time.UTC)}
 }
 
@@ -54,24 +57,6 @@ func (k *keeper) update() *commit.Result {
 		k.t.Fatal(result.Reason)
 	}
 	return result
-}
-
-func (k *keeper) expect(sql string, want ...string) {
-	k.t.Helper()
-	if diff := cmp.Diff(want, k.rows(sql)); diff != "" {
-		k.t.Errorf("%s (-want +got):\n%s", sql, diff)
-	}
-}
-
-func (k *keeper) expectReads(result *commit.Result, want string) {
-	k.t.Helper()
-	var got []string
-	for _, read := range result.Stats.Reads {
-		got = append(got, fmt.Sprint(read.Table.Object, " ", read.PartitionsRead))
-	}
-	if strings.Join(got, ", ") != want {
-		k.t.Errorf("partitions read: %q, want %q", got, want)
-	}
 }
 
 // meddler has a say before each call that could change something.
@@ -97,13 +82,15 @@ func (m meddler) PatchTable(ctx context.Context, name catalog.Name, patch wareho
 
 func TestArchiveReadsItsWindowAndUnfinishedDays(t *testing.T) {
 	k := newKeeper(t)
-	k.rows("UPDATE raw.web SET done = FALSE WHERE id = 'web3'; ALTER TABLE raw.web SET OPTIONS (require_partition_filter = TRUE)")
+	k.rows("UPDATE raw.web SET done = FALSE WHERE id = 'web3'; ALTER TABLE raw.web SET " +
+		"OPTIONS (require_partition_filter = TRUE)")
 	k.update()
 	k.expectReads(k.update(), "kept 4, web 4") // the 3rd, and from the 29th
 
 	// After an outage it goes on from the last run. A row with no time is not overlooked.
 	k.now = k.now.AddDate(0, 2, 0)
-	k.rows("UPDATE raw.web SET done = TRUE WHERE DATE(at_time) = '2024-01-03'; INSERT raw.web VALUES ('2024-02-02', 'early', TRUE), ('2024-03-30', 'late', TRUE), (NULL, 'undated', TRUE)")
+	k.rows("UPDATE raw.web SET done = TRUE WHERE DATE(at_time) = '2024-01-03'; " +
+		"INSERT raw.web VALUES ('2024-02-02', 'early', TRUE), ('2024-03-30', 'late', TRUE), (NULL, 'undated', TRUE)")
 	k.update()
 	k.expectReads(k.update(), "kept 2, web 2")
 	k.expect("SELECT COUNT(*), COUNT(DISTINCT id), COUNTIF(done) FROM ops.kept", "[34 34 34]")
@@ -117,12 +104,16 @@ func TestArchiveReadsItsWindowAndUnfinishedDays(t *testing.T) {
 func TestArchiveKeepsFieldsThatTheSourceLoses(t *testing.T) {
 	k := newKeeper(t)
 	source := func(rows ...string) {
-		k.rows("DROP TABLE raw.web; CREATE TABLE raw.web AS SELECT TIMESTAMP '2024-01-31' AS at_time, TRUE AS done, * FROM UNNEST([" + strings.Join(rows, ", ") + "])")
+		k.rows("DROP TABLE raw.web; CREATE TABLE raw.web AS " +
+			"SELECT TIMESTAMP '2024-01-31' AS at_time, TRUE AS done, * FROM UNNEST([" + strings.Join(rows, ", ") + "])")
 		k.update()
 	}
-	source("STRUCT('a' AS id, STRUCT(1 AS x, 2 AS y) AS r, [STRUCT(3 AS x, 4 AS y)] AS list)", "('b', (5, 6), [(7, 8)])")
-	source("STRUCT('a' AS id, STRUCT(10 AS x) AS r, [STRUCT(3 AS x)] AS list)", "('b', CAST(NULL AS STRUCT<INT64>), [STRUCT(70)])", "('c', STRUCT(9), ARRAY<STRUCT<INT64>>[])")
-	k.expect("SELECT FORMAT('%t', (id, r, list)) FROM ops.kept", "[(a, (10, 2), [(3, 4)])]", "[(b, NULL, [(70, NULL)])]", "[(c, (9, NULL), [])]")
+	source("STRUCT('a' AS id, STRUCT(1 AS x, 2 AS y) AS r, [STRUCT(3 AS x, 4 AS y)] AS list)",
+		"('b', (5, 6), [(7, 8)])")
+	source("STRUCT('a' AS id, STRUCT(10 AS x) AS r, [STRUCT(3 AS x)] AS list)",
+		"('b', CAST(NULL AS STRUCT<INT64>), [STRUCT(70)])", "('c', STRUCT(9), ARRAY<STRUCT<INT64>>[])")
+	k.expect("SELECT FORMAT('%t', (id, r, list)) FROM ops.kept", "[(a, (10, 2), [(3, 4)])]",
+		"[(b, NULL, [(70, NULL)])]", "[(c, (9, NULL), [])]")
 }
 
 func TestArchiveTakesOverATableAndChoosesColumns(t *testing.T) {
@@ -130,10 +121,12 @@ func TestArchiveTakesOverATableAndChoosesColumns(t *testing.T) {
 	k.action.Archive.Except = []string{"secret", "detail.token"}
 	k.rows(`CREATE TABLE ops.kept (mine STRING NOT NULL, ID STRING, at_time TIMESTAMP);
 		INSERT ops.kept VALUES ('x', 'ancient', '2020-01-01'), ('y', 'web1', '2024-01-01 12:00:00');
-		CREATE OR REPLACE TABLE raw.web PARTITION BY DATE(at_time) AS SELECT *, 1 AS secret, [STRUCT(2 AS token, 3 AS size)] AS detail FROM raw.web`)
+		CREATE OR REPLACE TABLE raw.web PARTITION BY DATE(at_time) AS
+		SELECT *, 1 AS secret, [STRUCT(2 AS token, 3 AS size)] AS detail FROM raw.web`)
 	k.update()
 	k.expect("SELECT COUNT(*) FROM ops.kept", "[32]")
-	k.expect("SELECT TO_JSON_STRING(k) FROM ops.kept AS k WHERE mine = 'y'", `[{"mine":"y","ID":"web1","at_time":"2024-01-01T12:00:00Z","done":true,"detail":[{"size":3}]}]`)
+	k.expect("SELECT TO_JSON_STRING(k) FROM ops.kept AS k WHERE mine = 'y'",
+		`[{"mine":"y","ID":"web1","at_time":"2024-01-01T12:00:00Z","done":true,"detail":[{"size":3}]}]`)
 }
 
 func TestASourceThatFailsHoldsBackNoOther(t *testing.T) {
@@ -153,11 +146,14 @@ func TestASourceThatFailsHoldsBackNoOther(t *testing.T) {
 		{denied, "SELECT 1", mend, "Access Denied"},
 		{k.c, "INSERT raw.web VALUES ('2024-01-31', NULL, FALSE)", mend, "the key (id = NULL) has a NULL"},
 		{k.c, "INSERT raw.web VALUES ('2024-01-31', 'web31', FALSE)", mend, `the key (id = "web31") is repeated`},
-		{k.c, "INSERT raw.web VALUES ('2024-01-31', 'data30', FALSE)", mend, `the key (id = "data30") is archived with another at_time`},
-		{k.c, "ALTER TABLE raw.web DROP COLUMN done; ALTER TABLE raw.web ADD COLUMN done DATE", "SELECT 1", "done is BOOL in the archive and DATE in the source"},
+		{k.c, "INSERT raw.web VALUES ('2024-01-31', 'data30', FALSE)", mend,
+			`the key (id = "data30") is archived with another at_time`},
+		{k.c, "ALTER TABLE raw.web DROP COLUMN done; ALTER TABLE raw.web ADD COLUMN done DATE", "SELECT 1",
+			"done is BOOL in the archive and DATE in the source"},
 	} {
 		k.rows(fmt.Sprintf("%s; INSERT raw.data VALUES ('2024-01-31', 'new%d', TRUE)", c.spoil, i))
-		if result := k.through(c.through); result.Status != commit.Failed || !strings.Contains(result.Reason, "demo.raw.web: ") || !strings.Contains(result.Reason, c.reason) {
+		if result := k.through(c.through); result.Status != commit.Failed ||
+			!strings.Contains(result.Reason, "demo.raw.web: ") || !strings.Contains(result.Reason, c.reason) {
 			t.Errorf("%s: %s %s", c.reason, result.Status, result.Reason)
 		}
 		k.expect("SELECT COUNT(*), COUNTIF(done) FROM ops.kept", fmt.Sprintf("[%d %[1]d]", 63+i))
@@ -186,7 +182,8 @@ func TestArchiveWarnsOfAGapNearTheRetention(t *testing.T) {
 
 func TestTheNextRunMendsAnArchiveKilledAtAnyCall(t *testing.T) {
 	k := newKeeper(t)
-	k.rows("CREATE OR REPLACE TABLE raw.web PARTITION BY DATE(at_time) AS SELECT *, STRUCT(0 AS zero) AS r FROM raw.web")
+	k.rows("CREATE OR REPLACE TABLE raw.web PARTITION BY DATE(at_time) AS SELECT *, STRUCT(0 AS zero) AS r " +
+		"FROM raw.web")
 	k.update()
 	for last := 1; ; last++ {
 		k.rows(fmt.Sprintf(`CREATE OR REPLACE TABLE raw.web PARTITION BY DATE(at_time) AS
@@ -200,7 +197,8 @@ func TestTheNextRunMendsAnArchiveKilledAtAnyCall(t *testing.T) {
 			return nil
 		}})
 		k.update()
-		k.expect(fmt.Sprintf("SELECT COUNT(*), COUNTIF(c%d = %[1]d AND r.f%[1]d = %[1]d AND r.zero = 0) FROM ops.kept", last), "[31 3]")
+		k.expect(fmt.Sprintf("SELECT COUNT(*), COUNTIF(c%d = %[1]d AND r.f%[1]d = %[1]d AND r.zero = 0) FROM ops.kept",
+			last), "[31 3]")
 		if killed.Status == commit.OK {
 			if last < 6 { // the ledger, the snapshot, DDL, the patch, the rows, the record
 				t.Errorf("a run made only %d calls", calls)

@@ -32,7 +32,10 @@ type shapes struct {
 
 func (s *shapes) field(depth int) schema.Field {
 	s.serial++
-	f := schema.Field{Name: pick(s.Rand, "f", "select ", "Item") + fmt.Sprint(s.serial), Type: pick(s.Rand, schema.Int64, schema.Float64, schema.String).Type()}
+	f := schema.Field{
+		Name: pick(s.Rand, "f", "select ", "Item") + fmt.Sprint(s.serial),
+		Type: pick(s.Rand, schema.Int64, schema.Float64, schema.String).Type(),
+	}
 	if depth > 0 && s.IntN(3) > 0 {
 		f.Type = schema.StructOf(s.fields(depth - 1)...)
 	}
@@ -60,7 +63,8 @@ func (s *shapes) drifted(t schema.Type, removes bool) schema.Type {
 		var fields schema.Schema
 		for i, f := range t.Fields {
 			if !removes || i == 0 || s.IntN(3) > 0 {
-				fields = append(fields, schema.Field{Name: pick(s.Rand, f.Name, strings.ToUpper(f.Name)), Type: s.drifted(f.Type, removes)})
+				fields = append(fields,
+					schema.Field{Name: pick(s.Rand, f.Name, strings.ToUpper(f.Name)), Type: s.drifted(f.Type, removes)})
 			}
 		}
 		if s.IntN(3) == 0 {
@@ -91,7 +95,8 @@ func (s *shapes) value(t schema.Type, nullable bool) value.Value {
 		return record
 	}
 	return map[schema.Kind]value.Value{
-		schema.Int64: value.Int(-s.serial), schema.Float64: value.Float(-s.serial), schema.String: value.String(fmt.Sprint(-s.serial)),
+		schema.Int64: value.Int(-s.serial), schema.Float64: value.Float(-s.serial),
+		schema.String: value.String(fmt.Sprint(-s.serial)),
 	}[t.Kind]
 }
 
@@ -130,8 +135,14 @@ func TestValuesFollowNames(t *testing.T) {
 		name := catalog.Name{Project: "demo", Dataset: "mart", Object: fmt.Sprint("t", seed)}
 		w.rows(fmt.Sprintf("CREATE TABLE %s AS SELECT 1 AS id, %s.*", name.SQL(), value.Literal(old, before)))
 
-		inc := &graph.Incremental{OnSchemaChange: mode, Script: graph.Script{Query: diag.Plain("SELECT " + value.Literal(fresh, query) + ".*, 2 AS id")}}
-		action := &graph.Action{Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: name.Object}, Table: &graph.Table{Incremental: inc}}
+		inc := &graph.Incremental{
+			OnSchemaChange: mode,
+			Script:         graph.Script{Query: diag.Plain("SELECT " + value.Literal(fresh, query) + ".*, 2 AS id")},
+		}
+		action := &graph.Action{
+			Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: name.Object},
+			Table: &graph.Table{Incremental: inc},
+		}
 		if result := w.run(action, commit.Execute, plan.Options{}); result.Status != commit.OK {
 			t.Fatalf("seed %d, %s: %s\n%s\n%s", seed, mode, result.Reason, before, query)
 		}
@@ -142,7 +153,10 @@ func TestValuesFollowNames(t *testing.T) {
 			kept = before
 		}
 		want := [][]string{leaves("", old, before, before), leaves("", fresh, query, kept)}
-		got := [][]string{leaves("", value.Struct(stored.Rows[0]), after, after), leaves("", value.Struct(stored.Rows[1]), after, after)}
+		got := [][]string{
+			leaves("", value.Struct(stored.Rows[0]), after, after),
+			leaves("", value.Struct(stored.Rows[1]), after, after),
+		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("seed %d, %s, from %s to %s (-want +got):\n%s", seed, mode, query, before, diff)
 		}

@@ -83,7 +83,9 @@ func keepings() map[string]keeping {
 	incremental := func(pre string) *graph.Action {
 		action := table()
 		action.Kind, action.Table.Incremental = graph.KindIncremental, &graph.Incremental{}
-		action.Table.Incremental.Script = graph.Script{Pre: []diag.Text{diag.Plain(pre)}, Query: diag.Plain(all + fresh)}
+		action.Table.Incremental.Script = graph.Script{
+			Pre: []diag.Text{diag.Plain(pre)}, Query: diag.Plain(all + fresh),
+		}
 		return action
 	}
 	archive := &graph.Action{Kind: graph.KindArchive, Target: target, Archive: &graph.Archive{
@@ -93,9 +95,10 @@ func keepings() map[string]keeping {
 	const trim, undescribe = "DELETE mart.t WHERE n > 1", "ALTER TABLE mart.t SET OPTIONS (description = '')"
 	refresh, keep := plan.Options{FullRefresh: true}, &settings.Window{KeepHistory: true}
 	return map[string]keeping{
-		"an increment":          {action: incremental(trim), before: undescribe},
-		"under a lease":         {action: incremental(trim + "; CREATE TABLE IF NOT EXISTS mart.x (n INT64)")},
-		"a first build":         {action: incremental(""), before: "DROP TABLE mart.t; DROP TABLE tidemark.ledger__mart__t"},
+		"an increment":  {action: incremental(trim), before: undescribe},
+		"under a lease": {action: incremental(trim + "; CREATE TABLE IF NOT EXISTS mart.x (n INT64)")},
+		"a first build": {action: incremental(""),
+			before: "DROP TABLE mart.t; DROP TABLE tidemark.ledger__mart__t"},
 		"a full refresh":        {action: incremental(""), options: refresh},
 		"no longer incremental": {action: table(), before: wasIncremental},
 		"a window":              {action: table(), window: keep},
@@ -117,7 +120,9 @@ func TestEachCallFailsInTurnForEveryStrategy(t *testing.T) {
 	t.Parallel()
 	tried := map[strategy.Strategy]bool{}
 	for name, k := range keepings() {
-		request := strategy.Request{Action: k.action, Config: strategy.Config{Settings: settings.Table{Window: k.window}}}
+		request := strategy.Request{
+			Action: k.action, Config: strategy.Config{Settings: settings.Table{Window: k.window}},
+		}
 		tried[run.Strategies[slices.IndexFunc(run.Strategies, func(s strategy.Strategy) bool {
 			_, takes := s.Takes(request)
 			return takes
@@ -136,7 +141,8 @@ func failEachCall(t *testing.T, k keeping) {
 	w := newWorkshop(t, `CREATE SCHEMA raw;
 		CREATE TABLE raw.log PARTITION BY d AS SELECT DATE '2024-01-01' AS d, 1 AS n`)
 	stored := func() []string {
-		result, _ := warehouse.Query(t.Context(), w.c, warehouse.Job{SQL: "SELECT d, n FROM mart.t"}) // it may be missing
+		result, _ := warehouse.Query(t.Context(), w.c,
+			warehouse.Job{SQL: "SELECT d, n FROM mart.t"}) // it may be missing
 		return textOf(result)
 	}
 	k.run(w)
@@ -148,8 +154,10 @@ func failEachCall(t *testing.T, k keeping) {
 			faulty.left.Store(victim)
 			was, want := stored(), w.rows("SELECT d, n FROM raw.log")
 			result := k.run(w.on(faulty))
-			if now := stored(); !slices.Equal(now, want) && (result.Status != commit.Failed || !slices.Equal(now, was)) {
-				t.Fatalf("call %d, killed %t: %s %s, with the rows %v", victim, killed, result.Status, result.Reason, now)
+			if now := stored(); !slices.Equal(now, want) &&
+				(result.Status != commit.Failed || !slices.Equal(now, was)) {
+				t.Fatalf("call %d, killed %t: %s %s, with the rows %v", victim, killed, result.Status, result.Reason,
+					now)
 			}
 			if faulty.left.Load() > 0 { // the run has no more calls
 				if victim < 6 {
@@ -160,7 +168,8 @@ func failEachCall(t *testing.T, k keeping) {
 			again := k.run(w)
 			aside := w.rows("SELECT table_id FROM mart.__TABLES__ WHERE STARTS_WITH(table_id, 'tidemark')")
 			if now := stored(); again.Status == commit.Failed || !slices.Equal(now, want) || len(aside) > 0 {
-				t.Fatalf("after call %d, killed %t: %s, with the rows %v and %v", victim, killed, again.Reason, now, aside)
+				t.Fatalf("after call %d, killed %t: %s, with the rows %v and %v", victim, killed, again.Reason, now,
+					aside)
 			}
 		}
 	}

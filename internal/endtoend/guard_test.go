@@ -17,18 +17,20 @@ import (
 
 func appending(pre, post string) *graph.Action {
 	return in("mart", graph.Incremental{Script: graph.Script{
-		Pre: []diag.Text{diag.Plain(pre)}, Query: diag.Plain("SELECT d, id + 1 AS id, note FROM raw.log"), Post: []diag.Text{diag.Plain(post)},
+		Pre: []diag.Text{diag.Plain(pre)}, Query: diag.Plain("SELECT d, id + 1 AS id, note FROM raw.log"),
+		Post: []diag.Text{diag.Plain(post)},
 	}}, "d")
 }
 
 func TestARunThatIsOvertakenWritesNothingAndPlansAgain(t *testing.T) {
 	w := newWorkshop(t, rewriteTables)
 	for name, action := range map[string]*graph.Action{
-		"one statement":          appending("", ""),
-		"an added transaction":   appending("DELETE mart.t WHERE id = 9", ""),
-		"its own transaction":    appending("BEGIN TRANSACTION", "COMMIT"),
-		"DDL between the writes": appending("DELETE mart.t WHERE id = 9; CREATE TABLE IF NOT EXISTS mart.x (n INT64)", ""),
-		"a handler":              appending("BEGIN SELECT 1", "EXCEPTION WHEN ERROR THEN RAISE; END"),
+		"one statement":        appending("", ""),
+		"an added transaction": appending("DELETE mart.t WHERE id = 9", ""),
+		"its own transaction":  appending("BEGIN TRANSACTION", "COMMIT"),
+		"DDL between the writes": appending("DELETE mart.t WHERE id = 9; CREATE TABLE IF NOT EXISTS mart.x (n INT64)",
+			""),
+		"a handler": appending("BEGIN SELECT 1", "EXCEPTION WHEN ERROR THEN RAISE; END"),
 	} {
 		w.rows("DELETE mart.t WHERE id = 2")
 		var afterLosing []string
@@ -43,7 +45,8 @@ func TestARunThatIsOvertakenWritesNothingAndPlansAgain(t *testing.T) {
 		})
 		result := slow.run(action, commit.Execute, plan.Options{})
 		if result.Status != commit.OK || result.Overtaken != 1 || !slices.Equal(afterLosing, []string{"[1]"}) {
-			t.Errorf("%s: %s %s, overtaken %d times, with %v new rows after the first attempt", name, result.Status, result.Reason, result.Overtaken, afterLosing)
+			t.Errorf("%s: %s %s, overtaken %d times, with %v new rows after the first attempt", name, result.Status,
+				result.Reason, result.Overtaken, afterLosing)
 		}
 	}
 }
@@ -52,7 +55,8 @@ func TestWithoutALedger(t *testing.T) {
 	w := newWorkshop(t, rewriteTables+"; CREATE SCHEMA abroad OPTIONS (location = 'EU')")
 	denied := w.through(func(ctx context.Context, job warehouse.Job) (warehouse.Stats, error) {
 		if strings.Contains(job.SQL, "ledger") {
-			return warehouse.Stats{}, warehouse.Errorf(warehouse.AccessDenied, "Access Denied: bigquery.datasets.create")
+			return warehouse.Stats{}, warehouse.Errorf(warehouse.AccessDenied,
+				"Access Denied: bigquery.datasets.create")
 		}
 		return w.c.Run(ctx, job)
 	})
@@ -60,14 +64,17 @@ func TestWithoutALedger(t *testing.T) {
 		"bigquery.datasets.create": denied.run(appending("", ""), commit.Execute, plan.Options{}),
 		"demo.abroad is in EU":     w.run(appending("", ""), commit.Execute, plan.Options{StateDataset: "abroad"}),
 	} {
-		if written, _ := result.Written(); written.Inserted != 1 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].Message, cause) {
-			t.Errorf("want a row, and a warning of %q; got %s %s, %+v, %v", cause, result.Status, result.Reason, written, result.Warnings)
+		if written, _ := result.Written(); written.Inserted != 1 || len(result.Warnings) != 1 ||
+			!strings.Contains(result.Warnings[0].Message, cause) {
+			t.Errorf("want a row, and a warning of %q; got %s %s, %+v, %v", cause, result.Status, result.Reason,
+				written, result.Warnings)
 		}
 	}
 
 	w.run(appending("", ""), commit.Execute, plan.Options{})
 	w.rows("UPDATE tidemark.ledger__mart__t SET version = 2 WHERE TRUE")
-	if result := w.run(appending("", ""), commit.Execute, plan.Options{}); !strings.Contains(result.Reason, "has format version 2") {
+	if result := w.run(appending("", ""), commit.Execute, plan.Options{}); !strings.Contains(result.Reason,
+		"has format version 2") {
 		t.Errorf("a newer ledger gave %s: %s", result.Status, result.Reason)
 	}
 }
@@ -99,8 +106,12 @@ func TestAnIncrementWaitsForTheLeaseOfARebuild(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, `CREATE SCHEMA raw; CREATE TABLE raw.log AS SELECT 1 AS id;
 		CREATE TABLE raw.reached (n INT64); CREATE TABLE raw.gate (n INT64)`)
-	action := &graph.Action{Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: "t"}}
-	action.Table = &graph.Table{Full: graph.Script{Query: diag.Plain("SELECT id FROM raw.log")}, Incremental: &graph.Incremental{}}
+	action := &graph.Action{
+		Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: "t"},
+	}
+	action.Table = &graph.Table{
+		Full: graph.Script{Query: diag.Plain("SELECT id FROM raw.log")}, Incremental: &graph.Incremental{},
+	}
 	action.Table.Incremental.Query = diag.Plain("SELECT id FROM raw.log WHERE id > (SELECT MAX(id) FROM mart.t)")
 	w.run(action, commit.Execute, plan.Options{})
 	w.rows("INSERT raw.log VALUES (2)")
@@ -117,7 +128,8 @@ func TestAnIncrementWaitsForTheLeaseOfARebuild(t *testing.T) {
 	increment := runner.Run(t.Context(), []*graph.Action{action}).Results[0]
 	w.rows("INSERT raw.gate VALUES (1)") // lest a failure hang
 	if rebuild := <-rebuilt; rebuild.Status != commit.OK || increment.Status != commit.OK || !increment.Waited {
-		t.Errorf("the rebuild: %s; the increment, which waited (%t): %s", rebuild.Reason, increment.Waited, increment.Reason)
+		t.Errorf("the rebuild: %s; the increment, which waited (%t): %s", rebuild.Reason, increment.Waited,
+			increment.Reason)
 	}
 	if rows := w.rows("SELECT id FROM mart.t"); !slices.Equal(rows, []string{"[1]", "[2]"}) {
 		t.Errorf("rows: %v", rows)

@@ -15,7 +15,8 @@ import (
 )
 
 func TestRealignKeepsTagsIngestionTimesAndRowsWrittenMeanwhile(t *testing.T) {
-	w := newWorkshop(t, `CREATE SCHEMA mart; CREATE TABLE mart.t (a INT64, r STRUCT<b INT64, c INT64>) PARTITION BY _PARTITIONDATE;
+	w := newWorkshop(t, `CREATE SCHEMA mart;
+		CREATE TABLE mart.t (a INT64, r STRUCT<b INT64, c INT64>) PARTITION BY _PARTITIONDATE;
 		INSERT mart.t (_PARTITIONTIME, a, r) VALUES ('2024-01-01', 1, (2, 3))`)
 	name, tags := catalog.Name{Dataset: "mart", Object: "t"}, []string{"pii"}
 	describe := func() *catalog.Table {
@@ -40,7 +41,8 @@ func TestRealignKeepsTagsIngestionTimesAndRowsWrittenMeanwhile(t *testing.T) {
 	}}
 	realign := func(on workshop) error {
 		action := &graph.Action{Target: graph.Target{Project: "demo", Dataset: "mart", Name: "t"}}
-		return on.runner(commit.Execute).Apply(t.Context(), action, repair.Realignment{Table: describe(), Aligned: aligned}).Cause
+		return on.runner(commit.Execute).Apply(t.Context(), action,
+			repair.Realignment{Table: describe(), Aligned: aligned}).Cause
 	}
 	if err := realign(w.on(writer)); err == nil || !strings.Contains(err.Error(), "written to meanwhile") {
 		t.Errorf("with another writer: %v", err)

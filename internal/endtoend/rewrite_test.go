@@ -24,7 +24,8 @@ CREATE TABLE mart.wide PARTITION BY d AS SELECT d, id, REPEAT(note, 99) AS note 
 CREATE TABLE mart.flat AS SELECT * FROM raw.log;
 CREATE TABLE mart.audit (n INT64)`
 
-// TestRewriteDecisions plans the models of a file. Each is some lines of "setting: value", then ---- and the rewrites that bear on it.
+// TestRewriteDecisions plans the models of a file.
+// Each is some lines of "setting: value", then ---- and the rewrites that bear on it.
 func TestRewriteDecisions(t *testing.T) {
 	golden.Stories(t, "testdata/rewrites.txt", newWorkshop(t, rewriteTables).decide)
 }
@@ -39,9 +40,12 @@ func (w workshop) decide(input string) string {
 	action := &graph.Action{
 		Kind: graph.KindIncremental, Target: graph.Target{Project: "demo", Dataset: "mart", Name: settings["table"]},
 		Table: &graph.Table{PartitionBy: "d", Incremental: &graph.Incremental{
-			Script:    graph.Script{Pre: []diag.Text{text("pre")}, Query: text("query"), Post: []diag.Text{text("post")}},
+			Script: graph.Script{
+				Pre: []diag.Text{text("pre")}, Query: text("query"), Post: []diag.Text{text("post")},
+			},
 			UniqueKey: strings.Fields(settings["key"]), UpdatePartitionFilter: settings["filter"],
-			Strategy: graph.Strategy(settings["strategy"]), OnSchemaChange: graph.OnSchemaChange(settings["onSchemaChange"]),
+			Strategy:       graph.Strategy(settings["strategy"]),
+			OnSchemaChange: graph.OnSchemaChange(settings["onSchemaChange"]),
 		}},
 	}
 	result := w.vouching(settings["vouched"] == "true").run(action, commit.Preview, plan.Options{})
@@ -74,21 +78,25 @@ func TestVouchedBoundCoversWholePartitions(t *testing.T) {
 	for _, c := range []struct{ partitionBy, early, late string }{
 		{"DATE_TRUNC(p, YEAR)", "DATE '9999-01-01'", "DATE '9999-12-31'"},
 		{"DATE(p)", "TIMESTAMP '9999-12-31 00:00:00+00'", "TIMESTAMP '9999-12-31 23:59:59.999999+00'"},
-		{"TIMESTAMP_TRUNC(p, MONTH)", "TIMESTAMP '2024-02-01 00:00:00+00'", "TIMESTAMP '2024-02-29 23:59:59.999999+00'"},
+		{"TIMESTAMP_TRUNC(p, MONTH)", "TIMESTAMP '2024-02-01 00:00:00+00'",
+			"TIMESTAMP '2024-02-29 23:59:59.999999+00'"},
 		{"DATETIME_TRUNC(p, HOUR)", "DATETIME '0001-01-01 00:00:00'", "DATETIME '0001-01-01 00:59:59.999999'"},
 		{"RANGE_BUCKET(p, GENERATE_ARRAY(0, 100, 10))", "10", "19"},
 		{"RANGE_BUCKET(p, GENERATE_ARRAY(0, 100, 10))", "9223372036854775806", "9223372036854775807"},
 		{"DATE(p)", "TIMESTAMP(NULL)", "TIMESTAMP(NULL)"},
 	} {
-		w.rows(fmt.Sprintf("DROP TABLE IF EXISTS mart.t; CREATE TABLE mart.t PARTITION BY %s AS SELECT 1 AS id, %s AS p, STRUCT(0 AS a, 0 AS b) AS s", c.partitionBy, c.early))
+		w.rows(fmt.Sprintf("DROP TABLE IF EXISTS mart.t; CREATE TABLE mart.t PARTITION BY %s AS "+
+			"SELECT 1 AS id, %s AS p, STRUCT(0 AS a, 0 AS b) AS s", c.partitionBy, c.early))
 		for _, p := range []string{c.late, c.early} {
 			action := in("mart", graph.Incremental{UniqueKey: []string{"id"}, Script: graph.Script{
 				Pre: []diag.Text{diag.Plain("SET @@time_zone = 'America/Lima'")}, Post: []diag.Text{{}},
 				Query: diag.Plain("SELECT 1 AS id, " + p + " AS p, (1, 2) AS s"),
 			}}, c.partitionBy)
 			result := w.vouching(true).run(action, commit.Execute, plan.Options{})
-			if written, _ := result.Written(); result.Status != commit.OK || !result.Plan.Rewritten() || written.Updated != 1 || written.Inserted != 0 {
-				t.Errorf("moving to %s under %s: %s %s, %+v, %+v", p, c.partitionBy, result.Status, result.Reason, written, result.Plan)
+			if written, _ := result.Written(); result.Status != commit.OK || !result.Plan.Rewritten() ||
+				written.Updated != 1 || written.Inserted != 0 {
+				t.Errorf("moving to %s under %s: %s %s, %+v, %+v", p, c.partitionBy, result.Status, result.Reason,
+					written, result.Plan)
 			}
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// The generated rows fall in the twelve days from 2024-10-26, in which a month ends and both Europe and America change their clocks.
+// The generated rows fall in the twelve days from 2024-10-26, in which a month ends and both
+// Europe and America change their clocks.
 const (
 	firstSecond = 1729900800
 	spanHours   = 12 * 24
@@ -32,6 +33,9 @@ var (
 	}
 )
 
+// feedColumns follow p. No query names spare, and the keys of j differ only in case. A shard has only k and n.
+const feedColumns = "j JSON, k INT64, n INT64, spare INT64"
+
 // feed is a source table or wildcard in the dataset raw.
 type feed struct {
 	origin
@@ -50,7 +54,8 @@ func (f feed) create() string {
 	if f.ingested() {
 		column = ""
 	}
-	return fmt.Sprintf("CREATE OR REPLACE TABLE raw.%s (%sk INT64, n INT64) PARTITION BY %s OPTIONS (require_partition_filter = %t)", f.name, column, f.partitionBy, f.filtered)
+	return fmt.Sprintf("CREATE OR REPLACE TABLE raw.%s (%s%s) PARTITION BY %s OPTIONS (require_partition_filter = %t)",
+		f.name, column, feedColumns, f.partitionBy, f.filtered)
 }
 
 func (f feed) shard(hour int) string {
@@ -71,12 +76,15 @@ func (f feed) insert(r *rand.Rand, hours []int) string {
 		if !f.ingested() || hour >= 0 {
 			rows = append(rows, fmt.Sprintf("(NULLIF(%d, %d), %d, %d)", hour, nullHour, k, n))
 		}
-		shards = append(shards, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (k INT64, n INT64); INSERT %[1]s VALUES (%d, %d)", f.shard(hour), k, n))
+		shards = append(shards, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (k INT64, n INT64); "+
+			"INSERT %[1]s VALUES (%d, %d)", f.shard(hour), k, n))
 	}
 	if f.sharded() {
 		return strings.Join(shards, "; ")
 	}
-	return fmt.Sprintf("INSERT raw.%s (%s, k, n) SELECT %s, k, n FROM UNNEST(ARRAY<STRUCT<hour INT64, k INT64, n INT64>>[%s])", f.name, f.read, f.value, strings.Join(rows, ", "))
+	return fmt.Sprintf(`INSERT raw.%s (%s, j, k, n, spare) SELECT %s, JSON '{"from": 1, "From": 2}', k, n, 9 - n
+		FROM UNNEST(ARRAY<STRUCT<hour INT64, k INT64, n INT64>>[%s])`,
+		f.name, f.read, f.value, strings.Join(rows, ", "))
 }
 
 // anywhere is a condition that every row passes, and that counts as a partition filter.
@@ -85,7 +93,8 @@ func (f feed) anywhere() string { return fmt.Sprintf("(%s IS NOT NULL OR %[1]s I
 func randomHours(r *rand.Rand, count int) (hours []int) {
 	for range count {
 		// The clocks change in hours 25 and 198, and rows near midnight show an error of zones.
-		hours = append(hours, pick(r, r.IntN(spanHours), r.IntN(spanHours), r.IntN(spanHours), 22+r.IntN(6), 195+r.IntN(6), 24*r.IntN(12)+pick(r, 0, 4, 5, 15, 23)))
+		hours = append(hours, pick(r, r.IntN(spanHours), r.IntN(spanHours), r.IntN(spanHours), 22+r.IntN(6),
+			195+r.IntN(6), 24*r.IntN(12)+pick(r, 0, 4, 5, 15, 23)))
 		if r.IntN(12) == 0 {
 			hours[len(hours)-1] = pick(r, nullHour, nullHour, ancientHour)
 		}
@@ -116,7 +125,10 @@ func newQueries(seed int) *queries {
 
 // setUp creates the sources, with some rows.
 func (q *queries) setUp() string {
-	script := []string{"DROP SCHEMA IF EXISTS raw CASCADE", "CREATE SCHEMA raw", "CREATE TABLE raw.dim AS SELECT k, k + 1 AS n FROM UNNEST([0, 1]) AS k"}
+	script := []string{
+		"DROP SCHEMA IF EXISTS raw CASCADE", "CREATE SCHEMA raw",
+		"CREATE TABLE raw.dim AS SELECT k, k + 1 AS n FROM UNNEST([0, 1]) AS k",
+	}
 	for _, f := range q.feeds {
 		count := 40
 		if f.sharded() {
@@ -143,20 +155,29 @@ func (q *queries) zone() string {
 func (q *queries) step(kind string) (string, string) {
 	choice := pick(q.Rand, map[string][][2]string{
 		"DATE": {
-			{"p + 1", "DATE"}, {"DATE_SUB(p, INTERVAL 2 DAY)", "DATE"}, {"DATE_TRUNC(p, WEEK(MONDAY))", "DATE"}, {"DATE_TRUNC(p, MONTH)", "DATE"},
-			{"DATE_ADD(p, INTERVAL 1 MONTH)", "DATE"}, {"LAST_DAY(p, WEEK)", "DATE"}, {"TIMESTAMP(p, ZONE)", "TIMESTAMP"}, {"DATETIME(p)", "DATETIME"},
-			{"UNIX_DATE(p)", "INT64"}, {"DATE_DIFF(p, DATE '1970-01-03', DAY)", "INT64"}, {"IFNULL(p, DATE '2024-10-30')", "DATE"}, {"p + k", "DATE"},
+			{"p + 1", "DATE"}, {"DATE_SUB(p, INTERVAL 2 DAY)", "DATE"}, {"DATE_TRUNC(p, WEEK(MONDAY))", "DATE"},
+			{"DATE_TRUNC(p, MONTH)", "DATE"},
+			{"DATE_ADD(p, INTERVAL 1 MONTH)", "DATE"}, {"LAST_DAY(p, WEEK)", "DATE"},
+			{"TIMESTAMP(p, ZONE)", "TIMESTAMP"}, {"DATETIME(p)", "DATETIME"},
+			{"UNIX_DATE(p)", "INT64"}, {"DATE_DIFF(p, DATE '1970-01-03', DAY)", "INT64"},
+			{"IFNULL(p, DATE '2024-10-30')", "DATE"}, {"p + k", "DATE"},
 		},
 		"TIMESTAMP": {
-			{"DATE(p)", "DATE"}, {"DATE(p, ZONE)", "DATE"}, {"EXTRACT(DATE FROM p AT TIME ZONE ZONE)", "DATE"}, {"DATETIME(p, ZONE)", "DATETIME"},
-			{"TIMESTAMP_TRUNC(p, DAY, ZONE)", "TIMESTAMP"}, {"TIMESTAMP_TRUNC(p, HOUR, ZONE)", "TIMESTAMP"}, {"TIMESTAMP_SUB(p, INTERVAL 5 HOUR)", "TIMESTAMP"},
+			{"DATE(p)", "DATE"}, {"DATE(p, ZONE)", "DATE"}, {"EXTRACT(DATE FROM p AT TIME ZONE ZONE)", "DATE"},
+			{"DATETIME(p, ZONE)", "DATETIME"},
+			{"TIMESTAMP_TRUNC(p, DAY, ZONE)", "TIMESTAMP"}, {"TIMESTAMP_TRUNC(p, HOUR, ZONE)", "TIMESTAMP"},
+			{"TIMESTAMP_SUB(p, INTERVAL 5 HOUR)", "TIMESTAMP"},
 			{"p + INTERVAL 1 DAY", "TIMESTAMP"}, {"DIV(UNIX_SECONDS(p), 86400)", "INT64"},
 		},
 		"DATETIME": {
-			{"DATE(p)", "DATE"}, {"CAST(p AS DATE)", "DATE"}, {"TIMESTAMP(p, ZONE)", "TIMESTAMP"}, {"DATETIME_TRUNC(p, ISOWEEK)", "DATETIME"},
+			{"DATE(p)", "DATE"}, {"CAST(p AS DATE)", "DATE"}, {"TIMESTAMP(p, ZONE)", "TIMESTAMP"},
+			{"DATETIME_TRUNC(p, ISOWEEK)", "DATETIME"},
 			{"DATETIME_ADD(p, INTERVAL 90 MINUTE)", "DATETIME"}, {"DATETIME_ADD(p, INTERVAL 1 MONTH)", "DATETIME"},
 		},
-		"INT64": {{"p - 3", "INT64"}, {"DIV(p, 3) * 3", "INT64"}, {"DATE_FROM_UNIX_DATE(p)", "DATE"}, {"TIMESTAMP_SECONDS(p * 86400)", "TIMESTAMP"}, {"40050 - p", "INT64"}},
+		"INT64": {
+			{"p - 3", "INT64"}, {"DIV(p, 3) * 3", "INT64"}, {"DATE_FROM_UNIX_DATE(p)", "DATE"},
+			{"TIMESTAMP_SECONDS(p * 86400)", "TIMESTAMP"}, {"40050 - p", "INT64"},
+		},
 	}[kind]...)
 	if i := strings.LastIndex(choice[0], "ZONE"); i >= 0 {
 		choice[0] = choice[0][:i] + q.zone() + choice[0][i+len("ZONE"):]
@@ -169,7 +190,8 @@ func (q *queries) project(in relation) relation {
 	return relation{fmt.Sprintf("SELECT %s AS p, k, n FROM (%s)", p, in.sql), kind}
 }
 
-// as takes steps until p is of a kind. Those that lead elsewhere are left out, so that values stay close to those of the sources.
+// as takes steps until p is of a kind.
+// Those that lead elsewhere are left out, so that values stay close to those of the sources.
 func (q *queries) as(kind string, in relation) relation {
 	for in.kind != kind {
 		if out := q.project(in); out.kind == kind || out.kind == "DATE" && in.kind != "DATE" {
@@ -179,9 +201,13 @@ func (q *queries) as(kind string, in relation) relation {
 	return in
 }
 
+// feed favours the first, so that a change is likely to be of a source that is read.
+func (q *queries) feed() int { return pick(q.Rand, 0, 0, 0, 1) }
+
 func (q *queries) leaf() relation {
-	f := q.feeds[q.IntN(len(q.feeds))]
-	sql := fmt.Sprintf("SELECT %s AS p, k, n FROM raw.%s", f.read, f.name)
+	f := q.feeds[q.feed()]
+	n := pick(q.Rand, "n", "n", "n + IFNULL(LAX_INT64(j.from), 0)", "n + MOD(LENGTH(TO_JSON_STRING(t)), 7)")
+	sql := fmt.Sprintf("SELECT %s AS p, k, %s AS n FROM raw.%s AS t", f.read, n, f.name)
 	switch {
 	case f.sharded():
 		sql = fmt.Sprintf("SELECT %s AS p, k, n FROM `raw.%s_*`", f.read, f.name)
@@ -203,11 +229,13 @@ var (
 		"SELECT p, k, i AS n FROM (A) LEFT JOIN UNNEST(GENERATE_ARRAY(1, k)) AS i",
 		"SELECT p, k, SUM(n) OVER (PARTITION BY p) AS n FROM (A)",
 		"SELECT * FROM (A) QUALIFY RANK() OVER (PARTITION BY DAYS, k ORDER BY n) = 1",
-		"SELECT p, k, SUM(n) OVER (PARTITION BY k ORDER BY DAYS RANGE BETWEEN 2 PRECEDING AND CURRENT ROW) AS n FROM (A)",
+		"SELECT p, k, SUM(n) OVER (PARTITION BY k ORDER BY DAYS RANGE BETWEEN 2 PRECEDING AND CURRENT ROW) AS n " +
+			"FROM (A)",
 		"SELECT p, k, COUNT(*) OVER (ORDER BY DAYS DESC RANGE BETWEEN 3 PRECEDING AND 1 PRECEDING) AS n FROM (A)",
 		"SELECT p, k, a.n * d.n AS n FROM (A) AS a JOIN raw.dim AS d USING (k)",
 		"WITH CTE AS (A) SELECT p, k, a.n + b.n AS n FROM CTE AS a JOIN CTE AS b USING (p, k)",
-		"WITH CTE AS (A) SELECT a.p, a.k, SUM(b.n) AS n FROM (SELECT *, DAYS AS d FROM CTE) AS a LEFT JOIN (SELECT *, DAYS AS d FROM CTE) AS b ON a.d = b.d + 1 GROUP BY 1, 2",
+		"WITH CTE AS (A) SELECT a.p, a.k, SUM(b.n) AS n FROM (SELECT *, DAYS AS d FROM CTE) AS a " +
+			"LEFT JOIN (SELECT *, DAYS AS d FROM CTE) AS b ON a.d = b.d + 1 GROUP BY 1, 2",
 		"FROM (A) |> WHERE n > 0 |> AGGREGATE MAX(n) AS n GROUP BY p, k",
 	}
 	binary = []string{
@@ -232,7 +260,8 @@ var (
 		"SELECT b.p, a.k, a.n FROM (A) AS a LEFT JOIN (B) AS b ON a.p = b.p",
 		"SELECT a.p, b.k, b.n FROM (A) AS a FULL JOIN (B) AS b ON a.p = b.p",
 		"SELECT a.p, k, SUM(b.n) AS n FROM (A) AS a JOIN (B) AS b USING (k) GROUP BY 1, 2",
-		"SELECT a.p, a.k, COUNT(*) AS n FROM (A) AS a JOIN (B) AS b ON a.k = b.k AND (a.p = b.p OR a.n = b.n) GROUP BY 1, 2",
+		"SELECT a.p, a.k, COUNT(*) AS n FROM (A) AS a JOIN (B) AS b ON a.k = b.k AND (a.p = b.p OR a.n = b.n) " +
+			"GROUP BY 1, 2",
 		"SELECT * FROM (A) WHERE n * 4 >= (SELECT MOD(SUM(n), 17) FROM (B))",
 		"SELECT * FROM (A) WHERE p NOT IN (SELECT p FROM (B) WHERE n = 1)",
 	}
@@ -262,38 +291,18 @@ func (q *queries) apply(operators []string, in relation) relation {
 	if strings.Contains(operator, "(B)") {
 		other = q.as(in.kind, q.relation(q.IntN(2)))
 	}
-	days := map[string]string{"INT64": "p", "DATE": "UNIX_DATE(p)", "DATETIME": "UNIX_DATE(DATE(p))", "TIMESTAMP": "UNIX_DATE(DATE(p, " + q.zone() + "))"}[in.kind]
+	days := map[string]string{
+		"INT64": "p", "DATE": "UNIX_DATE(p)", "DATETIME": "UNIX_DATE(DATE(p))",
+		"TIMESTAMP": "UNIX_DATE(DATE(p, " + q.zone() + "))",
+	}[in.kind]
 	q.names++
-	return relation{strings.NewReplacer("(A)", "("+in.sql+")", "(B)", "("+other.sql+")", "DAYS", days, "CTE", fmt.Sprint("c", q.names)).Replace(operator), in.kind}
+	filled := strings.NewReplacer(
+		"(A)", "("+in.sql+")", "(B)", "("+other.sql+")", "DAYS", days, "CTE", fmt.Sprint("c", q.names))
+	return relation{filled.Replace(operator), in.kind}
 }
 
 // partitionBy returns a way to partition a table whose p is of a kind.
 func (q *queries) partitionBy(kind string) string {
 	fitting := slices.DeleteFunc(slices.Clone(origins), func(o origin) bool { return o.kind != kind || o.read != "p" })
 	return pick(q.Rand, append(fitting, fitting[0])...).partitionBy
-}
-
-// change returns a script that changes a source.
-func (q *queries) change() string {
-	f, hours := q.feeds[q.IntN(len(q.feeds))], randomHours(q.Rand, 1+q.IntN(2))
-	at := func(hour int) string {
-		return fmt.Sprintf("(SELECT %s FROM (SELECT %d AS hour))", f.value, max(hour, 0))
-	}
-	insert := f.insert(q.Rand, hours)
-	if f.sharded() { // the first shard stays, since a wildcard needs one
-		table := f.shard(max(hours[0], 24))
-		if ready := "CREATE TABLE IF NOT EXISTS " + table + " (k INT64, n INT64); "; q.IntN(2) == 0 {
-			return ready + pick(q.Rand, "DROP TABLE "+table, "DROP TABLE "+table, "UPDATE "+table+" SET n = n + 1 WHERE TRUE", "TRUNCATE TABLE "+table)
-		}
-		return insert
-	}
-	table, near := "raw."+f.name, fmt.Sprintf("%s AND %s BETWEEN %s AND %s", f.anywhere(), f.read, at(hours[0]), at(hours[0]+24))
-	return pick(q.Rand,
-		insert, insert, insert, insert, insert,
-		fmt.Sprintf("UPDATE %s SET n = n + 1 WHERE %s", table, near),
-		fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s AND k = 1", table, f.read, at(q.IntN(spanHours)), near),
-		fmt.Sprintf("DELETE %s WHERE %s", table, near),
-		fmt.Sprintf("DELETE %s WHERE %s AND n > 4", table, near),
-		pick(q.Rand, f.create()+"; "+f.insert(q.Rand, randomHours(q.Rand, 20)), "UPDATE raw.dim SET n = n + 1 WHERE k = 1", "DELETE "+table+" WHERE "+f.read+" IS NULL"),
-	)
 }

@@ -16,11 +16,13 @@ CREATE TABLE raw.days (d DATE, k INT64) PARTITION BY d OPTIONS (require_partitio
 CREATE TABLE raw.loaded (k INT64) PARTITION BY _PARTITIONDATE;
 CREATE TABLE raw.ids (id INT64) PARTITION BY RANGE_BUCKET(id, GENERATE_ARRAY(0, 1000, 10));
 CREATE TABLE raw.dim (k INT64);
-CREATE TABLE raw.ga_20240309 (k INT64); CREATE TABLE raw.ga_20240310 (k INT64); CREATE TABLE raw.ga_intraday_20240310 (k INT64);
+CREATE TABLE raw.ga_20240309 (k INT64); CREATE TABLE raw.ga_20240310 (k INT64);
+CREATE TABLE raw.ga_intraday_20240310 (k INT64);
 CREATE VIEW raw.local AS SELECT DATE(ts, 'Asia/Tokyo') AS day, k FROM raw.log;
 CREATE FUNCTION raw.business_day(t TIMESTAMP) AS (DATE(t - INTERVAL 4 HOUR))`
 
-// TestMappings shows how little each query reads for the partition 2024-03-10, on which New York's clocks change, or what stops that.
+// TestMappings shows how little each query reads for the partition 2024-03-10, on which New York's
+// clocks change, or what stops that.
 // The property tests show that it reads enough.
 func TestMappings(t *testing.T) {
 	t.Parallel()

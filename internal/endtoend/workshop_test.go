@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/engine/commit"
@@ -25,12 +28,20 @@ import (
 type workshop struct {
 	t        *testing.T
 	c        warehouse.Warehouse
+	now      func() time.Time
 	settings settings.Table
 }
 
 func newWorkshop(t *testing.T, setUp string) workshop {
 	t.Helper()
-	opened, err := local.Open(t.Context(), local.Options{Path: local.InMemory, Project: "demo"})
+	w := openWorkshop(t, local.InMemory, time.Now)
+	w.rows(setUp)
+	return w
+}
+
+func openWorkshop(t *testing.T, path string, now func() time.Time) workshop {
+	t.Helper()
+	opened, err := local.Open(t.Context(), local.Options{Path: path, Project: "demo", Now: now})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,9 +50,7 @@ func newWorkshop(t *testing.T, setUp string) workshop {
 			t.Error(err)
 		}
 	})
-	w := workshop{t: t, c: opened}
-	w.rows(setUp)
-	return w
+	return workshop{t: t, c: opened, now: now}
 }
 
 func (w workshop) result(sql string) (result warehouse.Result) {
@@ -58,6 +67,24 @@ func (w workshop) rows(sql string) []string {
 	return textOf(w.result(sql))
 }
 
+func (w workshop) expect(sql string, want ...string) {
+	w.t.Helper()
+	if diff := cmp.Diff(want, w.rows(sql)); diff != "" {
+		w.t.Errorf("%s (-want +got):\n%s", sql, diff)
+	}
+}
+
+func (w workshop) expectReads(result *commit.Result, want string) {
+	w.t.Helper()
+	var got []string
+	for _, read := range result.Stats.Reads {
+		got = append(got, fmt.Sprint(read.Table.Object, " ", read.PartitionsRead))
+	}
+	if strings.Join(got, ", ") != want {
+		w.t.Errorf("partitions read: %q, want %q", got, want)
+	}
+}
+
 func textOf(result warehouse.Result) (rows []string) {
 	for _, row := range result.Rows {
 		rows = append(rows, fmt.Sprint(row))
@@ -68,11 +95,14 @@ func textOf(result warehouse.Result) (rows []string) {
 
 // runner gives some actions the workshop's settings.
 func (w workshop) runner(mode commit.Mode, actions ...*graph.Action) *run.Runner {
-	site := &inputs.Site{Project: "demo", Now: time.Now}
+	site := &inputs.Site{Project: "demo", Now: w.now}
 	site.OpenCatalog = func(ctx context.Context, on warehouse.Warehouse) inputs.Catalog {
 		return live.New(ctx, on, catalog.Name{Project: "demo"}, nil)
 	}
-	runner := &run.Runner{Writer: commit.Writer{Warehouse: w.c, Site: site, Mode: mode}, Location: "US", Configs: map[graph.Target]strategy.Config{}}
+	runner := &run.Runner{
+		Writer: commit.Writer{Warehouse: w.c, Site: site, Mode: mode}, Location: "US",
+		Configs: map[graph.Target]strategy.Config{},
+	}
 	for _, action := range actions {
 		runner.Configs[action.Target] = strategy.Config{Settings: w.settings}
 	}
