@@ -21,7 +21,8 @@ type query struct {
 
 // needs lists the columns without which a dimension cannot be reported.
 var needs = map[Dimension][]string{
-	User: {"user_email"}, Table: {"referenced_tables"}, Model: {"destination_table"}, Report: {"labels"}, DataSource: {"labels"},
+	User: {"user_email"}, Table: {"referenced_tables"}, Model: {"destination_table"},
+	Report: {"labels"}, DataSource: {"labels"},
 	Unread: {"referenced_tables", "destination_table", "project_id"}, Repeated: {"query"},
 }
 
@@ -68,17 +69,21 @@ func (q query) sql() string {
 	}
 	sample := "CAST(NULL AS STRING), CAST(NULL AS STRING)"
 	if q.wants(Repeated) {
-		sample = "ANY_VALUE(IF(g.dimension = 'query', query, NULL) HAVING MAX billed), ANY_VALUE(project HAVING MAX billed)"
+		sample = "ANY_VALUE(IF(g.dimension = 'query', query, NULL) HAVING MAX billed), " +
+			"ANY_VALUE(project HAVING MAX billed)"
 	}
 	return fmt.Sprintf(`WITH jobs AS (
 %s
 ), statements AS (
-  SELECT *, IFNULL(own_report, MAX(own_report) OVER script) AS report, IFNULL(own_source, MAX(own_source) OVER script) AS datasource,
-    COALESCE(MAX(action) OVER script, written, MAX(written) OVER script) AS model, MAX(written) OVER script AS script_wrote
+  SELECT *, IFNULL(own_report, MAX(own_report) OVER script) AS report,
+    IFNULL(own_source, MAX(own_source) OVER script) AS datasource,
+    COALESCE(MAX(action) OVER script, written, MAX(written) OVER script) AS model,
+    MAX(written) OVER script AS script_wrote
   FROM jobs
   WINDOW script AS (PARTITION BY project, script_id)
 )
-SELECT g.dimension, g.name, COUNT(*), COUNT(DISTINCT who), SUM(processed), SUM(billed) AS all_billed, SUM(IF(reserved, 0, billed)),
+SELECT g.dimension, g.name, COUNT(*), COUNT(DISTINCT who), SUM(processed),
+  SUM(billed) AS all_billed, SUM(IF(reserved, 0, billed)),
   COUNTIF(reserved), COUNTIF(billed IS NULL), MAX(created), %s, COUNT(*) OVER (PARTITION BY g.dimension)
 FROM statements, UNNEST(ARRAY_CONCAT(
   %s
@@ -86,7 +91,8 @@ FROM statements, UNNEST(ARRAY_CONCAT(
 WHERE NOT is_script AND g.name IS NOT NULL
 GROUP BY g.dimension, g.name
 HAVING g.dimension != 'query' OR COUNT(*) > 1 AND all_billed > 0
-QUALIFY g.dimension IN ('day', 'read', 'project') OR ROW_NUMBER() OVER (PARTITION BY g.dimension ORDER BY all_billed DESC, COUNT(*) DESC, g.name) <= %d
+QUALIFY g.dimension IN ('day', 'read', 'project')
+  OR ROW_NUMBER() OVER (PARTITION BY g.dimension ORDER BY all_billed DESC, COUNT(*) DESC, g.name) <= %d
 ORDER BY IF(g.dimension = 'day', 0, all_billed) DESC, IF(g.dimension = 'day', 0, COUNT(*)) DESC, g.name`,
 		q.jobs(), sample, strings.Join(q.groups(), ",\n  "), top)
 }
@@ -99,12 +105,15 @@ func (q query) jobs() string {
 		"job.statement_type IS NOT DISTINCT FROM 'SCRIPT' AS is_script",
 		"COALESCE(" + q.text("parent_job_id") + ", " + q.text("job_id") + ", GENERATE_UUID()) AS script_id",
 		q.column("total_bytes_processed", schema.Int64) + " AS processed",
-		"IF(" + failure + " != 'stopped' OR " + q.column("cache_hit", schema.Bool) + ", 0, job.total_bytes_billed) AS billed",
+		"IF(" + failure + " != 'stopped' OR " + q.column("cache_hit", schema.Bool) +
+			", 0, job.total_bytes_billed) AS billed",
 		q.text("reservation_id") + " IS NOT NULL AS reserved",
-		q.label("looker_studio_report_id") + " AS own_report", q.label("looker_studio_datasource_id") + " AS own_source",
+		q.label("looker_studio_report_id") + " AS own_report",
+		q.label("looker_studio_datasource_id") + " AS own_source",
 		q.label(hostedAction+"schema") + " || '.' || " + q.label(hostedAction+"name") + " AS action",
 		// Datasets that start with _ hold temporary tables and cached results.
-		fmt.Sprintf("IF(STARTS_WITH(%s, '_') OR %[1]s = %s, NULL, %[1]s || '.' || REPLACE(%[3]s, '__tidemark_new', '')) AS written",
+		fmt.Sprintf("IF(STARTS_WITH(%s, '_') OR %[1]s = %s, NULL, "+
+			"%[1]s || '.' || REPLACE(%[3]s, '__tidemark_new', '')) AS written",
 			dataset, sqltext.QuoteString(q.StateDataset), q.text("destination_table.table_id")),
 		q.text("query") + " AS query", q.text("query_info.query_hashes.normalized_literals") + " AS shape",
 	}
@@ -119,7 +128,8 @@ func (q query) jobs() string {
 	if q.has("job_type") {
 		period += " AND job.job_type = 'QUERY'"
 	}
-	return "  SELECT " + strings.Join(columns, ",\n    ") + "\n  FROM " + q.archive.Name.SQL() + " AS job\n  WHERE " + period
+	return "  SELECT " + strings.Join(columns, ",\n    ") +
+		"\n  FROM " + q.archive.Name.SQL() + " AS job\n  WHERE " + period
 }
 
 // groups returns arrays of the groups that a statement counts towards.
@@ -128,8 +138,10 @@ func (q query) groups() (arrays []string) {
 		arrays = append(arrays, fmt.Sprintf("[STRUCT('%s' AS dimension, %s AS name)]", by, name))
 	}
 	tables := func(by Dimension, condition string) {
-		arrays = append(arrays, fmt.Sprintf("ARRAY(SELECT AS STRUCT '%s' AS dimension, project_id || '.' || dataset_id || '.' || table_id AS name\n"+
-			"    FROM UNNEST(referenced_tables) WHERE NOT STARTS_WITH(dataset_id, '_')%s GROUP BY name)", by, condition))
+		arrays = append(arrays, fmt.Sprintf("ARRAY(SELECT AS STRUCT '%s' AS dimension, "+
+			"project_id || '.' || dataset_id || '.' || table_id AS name\n"+
+			"    FROM UNNEST(referenced_tables) WHERE NOT STARTS_WITH(dataset_id, '_')%s GROUP BY name)",
+			by, condition))
 	}
 	one(total, "''")
 	for _, by := range Dimensions {

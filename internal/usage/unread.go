@@ -21,7 +21,8 @@ func (q query) unread(ctx context.Context, w warehouse.Warehouse, projects, read
 	}
 	isRead := matcher(reads)
 	for _, p := range projects {
-		rows, err := q.unreadIn(ctx, w, catalog.Name{Project: p.Key, Dataset: "region-" + strings.ToLower(home.Location)}, isRead)
+		region := catalog.Name{Project: p.Key, Dataset: "region-" + strings.ToLower(home.Location)}
+		rows, err := q.unreadIn(ctx, w, region, isRead)
 		section.Rows = append(section.Rows, rows...)
 		if err != nil {
 			section.Gaps = append(section.Gaps, fmt.Sprintf("the tables of %s could not be listed: %v", p.Key, err))
@@ -47,14 +48,18 @@ func matcher(tables []Row) func(string) bool {
 		names[table.Key] = true
 	}
 	return func(name string) bool {
-		return names[name] || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		return names[name] ||
+			slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
 }
 
 // unreadIn leaves views out: a job lists the tables behind a view, and not the view.
-func (q query) unreadIn(ctx context.Context, w warehouse.Warehouse, region catalog.Name, isRead func(string) bool) (rows []Row, err error) {
+func (q query) unreadIn(
+	ctx context.Context, w warehouse.Warehouse, region catalog.Name, isRead func(string) bool,
+) (rows []Row, err error) {
 	sql := "SELECT table_schema, ARRAY_AGG(table_name) FROM " + region.SQL() + ".INFORMATION_SCHEMA.TABLES\n" +
-		"WHERE table_type IN ('BASE TABLE', 'CLONE') AND NOT STARTS_WITH(table_schema, '_') AND table_schema != " + sqltext.QuoteString(q.StateDataset)
+		"WHERE table_type IN ('BASE TABLE', 'CLONE') AND NOT STARTS_WITH(table_schema, '_') " +
+		"AND table_schema != " + sqltext.QuoteString(q.StateDataset)
 	if !q.To.IsZero() {
 		sql += fmt.Sprintf(" AND creation_time < TIMESTAMP_MICROS(%d)", q.To.UnixMicro())
 	}
@@ -74,7 +79,8 @@ func (q query) unreadIn(ctx context.Context, w warehouse.Warehouse, region catal
 		if len(unread) == 0 {
 			continue
 		}
-		sizes, err := warehouse.Query(ctx, w, warehouse.Job{SQL: "SELECT table_id, size_bytes FROM " + name.Parent().SQL() + ".__TABLES__"})
+		sizing := "SELECT table_id, size_bytes FROM " + name.Parent().SQL() + ".__TABLES__"
+		sizes, err := warehouse.Query(ctx, w, warehouse.Job{SQL: sizing})
 		if err != nil {
 			return rows, err
 		}

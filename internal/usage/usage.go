@@ -90,7 +90,8 @@ func (r Row) Cost(perTiB float64) float64 { return perTiB * float64(r.BytesCharg
 func Measure(ctx context.Context, w warehouse.Warehouse, request Request) (*Usage, error) {
 	archive, err := w.Table(ctx, request.Archive)
 	if warehouse.Is(err, warehouse.NotFound) {
-		return nil, diag.New(diag.Range{}, "the archive %s does not exist yet", request.Archive).Note("fix", "run tidemark archive first.")
+		return nil, diag.New(diag.Range{}, "the archive %s does not exist yet", request.Archive).
+			Note("fix", "run tidemark archive first.")
 	}
 	if err != nil {
 		return nil, err
@@ -98,7 +99,8 @@ func Measure(ctx context.Context, w warehouse.Warehouse, request Request) (*Usag
 	for _, column := range []string{"creation_time", "statement_type", "total_bytes_billed"} {
 		if archive.Schema.Find(schema.Path{column}) == nil {
 			return nil, diag.New(diag.Range{}, "%s has no column %s", archive.Name, column).
-				Note("why", "usage needs an archive of INFORMATION_SCHEMA.JOBS with at least creation_time, statement_type and total_bytes_billed.")
+				Note("why", "usage needs an archive of INFORMATION_SCHEMA.JOBS "+
+					"with at least creation_time, statement_type and total_bytes_billed.")
 		}
 	}
 	q := query{request, archive}
@@ -144,8 +146,10 @@ func sections(rows [][]value.Value) map[Dimension]Section {
 		}
 		section := found[by]
 		section.Rows = append(section.Rows, Row{
-			Key: text(row[1]), Queries: number(row[2]), Users: number(row[3]), BytesProcessed: processed, BytesBilled: number(row[5]),
-			BytesCharged: number(row[6]), Reserved: number(row[7]), Unknown: number(row[8]), Last: last.UTC(), Query: text(row[10]), project: text(row[11]),
+			Key: text(row[1]), Queries: number(row[2]), Users: number(row[3]),
+			BytesProcessed: processed, BytesBilled: number(row[5]),
+			BytesCharged: number(row[6]), Reserved: number(row[7]), Unknown: number(row[8]),
+			Last: last.UTC(), Query: text(row[10]), project: text(row[11]),
 		})
 		section.Omitted = number(row[12]) - int64(len(section.Rows))
 		found[by] = section

@@ -36,7 +36,8 @@ func (p *replay) chooseArrivals() error {
 	}
 	if len(dated) > 0 && !slices.ContainsFunc(p.sources, func(s *source) bool { return s.arrival != "" }) {
 		largest := slices.MaxFunc(dated, func(a, b *source) int {
-			return cmp.Or(cmp.Compare(a.rows, b.rows), cmp.Compare(p.interest(p.likeliestArrival(a)), p.interest(p.likeliestArrival(b))))
+			return cmp.Or(cmp.Compare(a.rows, b.rows),
+				cmp.Compare(p.interest(p.likeliestArrival(a)), p.interest(p.likeliestArrival(b))))
 		})
 		largest.arrival = p.likeliestArrival(largest)
 	}
@@ -63,7 +64,8 @@ func (p *replay) applyArrivals(s *source) error {
 		}
 		i := s.Schema.Index(given[strings.LastIndexByte(given, '.')+1:])
 		if i < 0 || !isTime(s.Schema[i].Type) || s.piecemeal() {
-			return diag.New(diag.Range{}, "--arrival %s: want a DATE, DATETIME or TIMESTAMP column, of a table that is neither sharded nor partitioned by ingestion time", given)
+			return diag.New(diag.Range{}, "--arrival %s: want a DATE, DATETIME or TIMESTAMP column, "+
+				"of a table that is neither sharded nor partitioned by ingestion time", given)
 		}
 		s.arrival = s.Schema[i].Name
 	}
@@ -83,7 +85,8 @@ func (p *replay) likeliestArrival(s *source) string {
 		}
 		score := 4 * p.interest(column.Name)
 		// Where an incremental run filters on two columns, the partition column is there to prune.
-		if partitions := s.Partitioning != nil && strings.EqualFold(s.Partitioning.Column, column.Name); partitions != (p.interest(column.Name) == watermark) {
+		partitions := s.Partitioning != nil && strings.EqualFold(s.Partitioning.Column, column.Name)
+		if partitions != (p.interest(column.Name) == watermark) {
 			score += 2
 		}
 		if column.Type.Kind != schema.Date {

@@ -25,7 +25,8 @@ func (p *replay) calibrate() error {
 			return err
 		}
 		if len(p.whole.Rows) == 0 {
-			return diag.New(p.model.Range, "%s makes no rows from these sources, so a replay would show nothing", p.model.Target.Short()).
+			return diag.New(p.model.Range, "%s makes no rows from these sources, so a replay would show nothing",
+				p.model.Target.Short()).
 				Note("fix", "put rows that it keeps in the local warehouse, with `tidemark sample` or `tidemark load`.")
 		}
 		// A day later, a model with a rolling window has other rows, and every column would seem volatile.
@@ -60,5 +61,6 @@ func (p *replay) findVolatile(again warehouse.Result) error {
 }
 
 func (p *replay) unrepeatable() error {
-	return diag.New(p.model.Range, "two full refreshes of %s give different rows, so there is nothing to compare with", p.model.Target.Short())
+	return diag.New(p.model.Range, "two full refreshes of %s give different rows, so there is nothing to compare with",
+		p.model.Target.Short())
 }

@@ -16,10 +16,12 @@ import (
 	"tidemark/internal/bq/value"
 )
 
-// rowsPerDay is also the size of a dimension, and the number of distinct values in a column, so that joins find partners.
+// rowsPerDay is also the size of a dimension, and the number of distinct values in a column,
+// so that joins find partners.
 const rowsPerDay = 6
 
-// generate invents rows for a source. With no other days to follow, two lie far back, so that an outage outlasts most lookbacks.
+// generate invents rows for a source. With no other days to follow, two lie far back,
+// so that an outage outlasts most lookbacks.
 func (p *replay) generate(s *source) (facts []fact) {
 	days := p.days[max(len(p.days)-maxPieces, 0):]
 	if len(days) == 0 {
@@ -32,7 +34,8 @@ func (p *replay) generate(s *source) (facts []fact) {
 	}
 	name := fnv.New64()
 	name.Write([]byte(s.Name.String()))
-	g := generator{Rand: rand.New(rand.NewPCG(uint64(p.Seed), name.Sum64())), wanted: p.comparedValues(), dimension: s.arrival == ""}
+	random := rand.New(rand.NewPCG(uint64(p.Seed), name.Sum64()))
+	g := generator{Rand: random, wanted: p.comparedValues(), dimension: s.arrival == ""}
 	if inc := p.model.Table.Incremental; inc != nil {
 		g.key = inc.UniqueKey
 	}
@@ -47,7 +50,8 @@ func (p *replay) generate(s *source) (facts []fact) {
 				f.at = timeOf(f.row[s.Schema.Index(s.arrival)])
 			}
 			if s.Kind == catalog.Wildcard {
-				f.suffix = d.Format(shardLayout)[min(len(s.prefix())-len(strings.TrimRight(s.prefix(), "0123456789")), len(shardLayout)):]
+				digits := len(s.prefix()) - len(strings.TrimRight(s.prefix(), "0123456789"))
+				f.suffix = d.Format(shardLayout)[min(digits, len(shardLayout)):]
 			}
 			facts = append(facts, f)
 		}
@@ -55,7 +59,8 @@ func (p *replay) generate(s *source) (facts []fact) {
 	return facts
 }
 
-// comparedValues finds the literals that the SQL compares each name with, as in x = 'a' and x IN (1, 2), so that rows pass its filters.
+// comparedValues finds the literals that the SQL compares each name with, as in x = 'a' and x IN (1, 2),
+// so that rows pass its filters.
 func (p *replay) comparedValues() map[string][]string {
 	found := map[string][]string{}
 	for _, a := range p.chain {
@@ -113,7 +118,8 @@ func (g *generator) value(name string, t schema.Type) value.Value {
 		return at
 	}
 	n, wanted := g.number(name), ""
-	if choices := g.wanted[name]; len(choices) > 0 && name != "id" && (len(choices) > 1 || g.index != 1) { // one row a day fails a plain filter
+	// One row a day fails a plain filter.
+	if choices := g.wanted[name]; len(choices) > 0 && name != "id" && (len(choices) > 1 || g.index != 1) {
 		wanted = choices[g.serial%len(choices)]
 	}
 	switch t.Kind {

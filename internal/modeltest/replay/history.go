@@ -36,7 +36,8 @@ var kinds = []kind{
 	{"late", (*replay).late, nil},
 	// Real rows show for themselves whether a key ever comes again.
 	{"moved", (*replay).moved, func(p *replay) bool {
-		return p.filtersMerge() && slices.ContainsFunc(p.sources, func(s *source) bool { return s.generated && s.arrival != "" })
+		return p.filtersMerge() &&
+			slices.ContainsFunc(p.sources, func(s *source) bool { return s.generated && s.arrival != "" })
 	}},
 }
 

@@ -76,7 +76,7 @@ func (r *Runner) Tests(models []*graph.Action) (tests []suite.Test, err error) {
 }
 
 func (r *Runner) test(model *graph.Action) suite.Test {
-	return suite.Test{Kind: suite.Replay, Name: model.Target.Short(), File: model.File, Run: func(ctx context.Context) suite.Outcome {
+	run := func(ctx context.Context) suite.Outcome {
 		p := &replay{Runner: r, ctx: ctx, model: model}
 		err := p.prepare()
 		if err == nil {
@@ -87,7 +87,8 @@ func (r *Runner) test(model *graph.Action) suite.Test {
 			p.Failure, p.Unsupported = broken.Failure, broken.Unsupported
 		}
 		return p.Outcome
-	}}
+	}
+	return suite.Test{Kind: suite.Replay, Name: model.Target.Short(), File: model.File, Run: run}
 }
 
 // replay is the replay of one model.

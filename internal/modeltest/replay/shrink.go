@@ -39,7 +39,8 @@ func (h history) size() int {
 	return n
 }
 
-// accept keeps a history if it goes wrong as the best one does. An emptied table has faults of its own, such as a NULL watermark.
+// accept keeps a history if it goes wrong as the best one does.
+// An emptied table has faults of its own, such as a NULL watermark.
 func (s *shrinker) accept(h history) bool {
 	s.trials++
 	if s.trials > maxTrials {
@@ -47,7 +48,8 @@ func (s *shrinker) accept(h history) bool {
 	}
 	found, err := s.try(h)
 	was := s.best.finding
-	same := found.Lost > 0 && was.Lost > 0 || found.Doubled > 0 && was.Doubled > 0 || found.Stray > 0 && was.Stray > 0 || found.failed != "" && was.failed != ""
+	same := found.Lost > 0 && was.Lost > 0 || found.Doubled > 0 && was.Doubled > 0 ||
+		found.Stray > 0 && was.Stray > 0 || found.failed != "" && was.failed != ""
 	if err != nil || !same || found.startedEmpty && !was.startedEmpty {
 		return false
 	}

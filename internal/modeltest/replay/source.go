@@ -161,7 +161,8 @@ func (p *replay) read(s *source) ([]fact, error) {
 		suffix = sqltree.TableSuffix
 	}
 	if s.arrival == sqltree.TableSuffix {
-		at = fmt.Sprintf("SAFE.PARSE_TIMESTAMP('%%Y%%m%%d', RIGHT(CONCAT(%s, _TABLE_SUFFIX), 8))", sqltext.QuoteString(s.prefix()))
+		at = fmt.Sprintf("SAFE.PARSE_TIMESTAMP('%%Y%%m%%d', RIGHT(CONCAT(%s, _TABLE_SUFFIX), 8))",
+			sqltext.QuoteString(s.prefix()))
 	} else if s.arrival != "" {
 		at = "TIMESTAMP(" + sqltext.Ident(s.arrival) + ")"
 	}
@@ -169,14 +170,17 @@ func (p *replay) read(s *source) ([]fact, error) {
 		days = maxPieces
 	}
 	columns := sqltext.IdentList(s.Schema.Names())
-	sql := fmt.Sprintf(`SELECT %s AS tidemark_at, %s AS tidemark_suffix, %s FROM %s WHERE %s`, at, suffix, columns, s.Name.SQL(), tableio.Everything(s.Table))
+	sql := fmt.Sprintf(`SELECT %s AS tidemark_at, %s AS tidemark_suffix, %s FROM %s WHERE %s`,
+		at, suffix, columns, s.Name.SQL(), tableio.Everything(s.Table))
 	if s.rows > maxRows || s.arrival != "" {
 		sql = fmt.Sprintf(`WITH dated AS (%s),
 			days AS (SELECT DISTINCT DATE(tidemark_at) AS tidemark_day FROM dated ORDER BY 1 DESC LIMIT %d)
-			SELECT * FROM dated WHERE tidemark_at IS NULL OR DATE(tidemark_at) IN (SELECT tidemark_day FROM days)`, sql, days)
+			SELECT * FROM dated WHERE tidemark_at IS NULL OR DATE(tidemark_at) IN (SELECT tidemark_day FROM days)`,
+			sql, days)
 	}
 	if s.rows > maxRows {
-		sql += fmt.Sprintf(` QUALIFY ROW_NUMBER() OVER (PARTITION BY DATE(tidemark_at) ORDER BY FARM_FINGERPRINT(TO_JSON_STRING(dated)))
+		sql += fmt.Sprintf(` QUALIFY ROW_NUMBER() OVER (PARTITION BY DATE(tidemark_at)
+			ORDER BY FARM_FINGERPRINT(TO_JSON_STRING(dated)))
 			<= (SELECT DIV(%d, COUNT(*)) FROM days)`, maxRows)
 	}
 	result, err := tableio.Exec(p.ctx, p.origin.Warehouse, sql)
@@ -192,12 +196,15 @@ func (p *replay) read(s *source) ([]fact, error) {
 	return slices.DeleteFunc(facts, p.belongsElsewhere), err
 }
 
-// belongsElsewhere reports whether a narrower source delivers the fact's shard, as events_intraday_* does some of events_*.
+// belongsElsewhere reports whether a narrower source delivers the fact's shard,
+// as events_intraday_* does some of events_*.
 func (p *replay) belongsElsewhere(f fact) bool {
 	s, shard := f.source, f.source.prefix()+f.suffix
 	return s.Kind == catalog.Wildcard && slices.ContainsFunc(p.sources, func(other *source) bool {
-		narrower := other.Kind == catalog.Wildcard && len(other.prefix()) > len(s.prefix()) && strings.HasPrefix(shard, other.prefix())
-		return other.Name.Project == s.Name.Project && other.Name.Dataset == s.Name.Dataset && (narrower || other.Name.Object == shard)
+		narrower := other.Kind == catalog.Wildcard && len(other.prefix()) > len(s.prefix()) &&
+			strings.HasPrefix(shard, other.prefix())
+		return other.Name.Project == s.Name.Project && other.Name.Dataset == s.Name.Dataset &&
+			(narrower || other.Name.Object == shard)
 	})
 }
 

@@ -15,7 +15,9 @@ func (p *replay) ties() (history, string) {
 	}
 	shown := p.shownFacts()
 	final := shown[len(shown)-1]
-	before := slices.IndexFunc(shown, func(f fact) bool { return f.source == final.source && f.day().Equal(final.day()) })
+	before := slices.IndexFunc(shown, func(f fact) bool {
+		return f.source == final.source && f.day().Equal(final.day())
+	})
 	newest := -1
 	for i, f := range shown[:before] {
 		if f.source == final.source {
@@ -42,7 +44,8 @@ func (p *replay) ties() (history, string) {
 		return tied%2 == 0
 	})
 	if tied < 2 {
-		unlike := slices.MaxFunc(slices.DeleteFunc(slices.Clone(shown[before:]), func(f fact) bool { return f.source != mark.source }),
+		alike := slices.DeleteFunc(slices.Clone(shown[before:]), func(f fact) bool { return f.source != mark.source })
+		unlike := slices.MaxFunc(alike,
 			func(a, b fact) int { return distance(a, mark) - distance(b, mark) })
 		h[1].facts, h[1].invented = []fact{retimed(unlike, mark)}, true
 	}

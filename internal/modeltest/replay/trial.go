@@ -60,7 +60,8 @@ func deliveries(facts []fact) (list []*delivery) {
 		} else if f.source.arrival == partition.IngestionTime {
 			d.ingested = f.at
 		}
-		if i := slices.IndexFunc(list, func(other *delivery) bool { return other.table == d.table && other.ingested.Equal(d.ingested) }); i >= 0 {
+		same := func(other *delivery) bool { return other.table == d.table && other.ingested.Equal(d.ingested) }
+		if i := slices.IndexFunc(list, same); i >= 0 {
 			d = list[i]
 		} else {
 			list = append(list, d)
@@ -78,7 +79,8 @@ func removal(f *fact) string {
 			conditions = append(conditions, sqltext.Ident(column.Name)+" = "+value.Literal(f.row[i], t))
 		}
 	}
-	return "DELETE " + f.source.Name.SQL() + " WHERE " + strings.TrimPrefix(strings.Join(conditions, " AND "), "TRUE AND ")
+	where := strings.TrimPrefix(strings.Join(conditions, " AND "), "TRUE AND ")
+	return "DELETE " + f.source.Name.SQL() + " WHERE " + where
 }
 
 // trial is one history in its sandbox.
@@ -108,11 +110,13 @@ func (p *replay) inSandbox(do func(*trial) error) error {
 	})
 }
 
-// firstShards returns the oldest shard of each wildcard, with no rows. It is there from the start, since a wildcard that
-// matches nothing is an error, and the rows of one such as events_intraday_* arrive only on the last day.
+// firstShards returns the oldest shard of each wildcard, with no rows. It is there from the start, since a
+// wildcard that matches nothing is an error, and the rows of one such as events_intraday_*
+// arrive only on the last day.
 func (p *replay) firstShards() (list []*delivery) {
 	for _, s := range p.sources {
-		if i := slices.IndexFunc(p.facts, func(f fact) bool { return f.source == s }); i >= 0 && s.Kind == catalog.Wildcard {
+		i := slices.IndexFunc(p.facts, func(f fact) bool { return f.source == s })
+		if i >= 0 && s.Kind == catalog.Wildcard {
 			d := deliveries(p.facts[i : i+1])[0]
 			d.rows.Rows = nil
 			list = append(list, d)
@@ -175,7 +179,8 @@ func (t *trial) compiled() ([]*graph.Action, error) {
 	for i, a := range t.chain {
 		now := p.Graph.Lookup(a.Target)
 		if now == nil {
-			return nil, diag.New(a.Range, "%s cannot be replayed, because its name depends on the clock", a.Target.Short())
+			return nil, diag.New(a.Range, "%s cannot be replayed, because its name depends on the clock",
+				a.Target.Short())
 		}
 		bare := *now
 		bare.Description, bare.Columns, chain[i] = "", nil, &bare

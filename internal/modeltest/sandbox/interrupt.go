@@ -14,7 +14,8 @@ import (
 // Interrupted is the message of the failure that Run.Interrupt causes.
 const Interrupted = "interrupted by the test"
 
-// interrupter makes a script fail at the worst moment: after any DELETE, and before the statement that adds rows to a table.
+// interrupter makes a script fail at the worst moment: after any DELETE,
+// and before the statement that adds rows to a table.
 type interrupter struct {
 	warehouse.Warehouse
 

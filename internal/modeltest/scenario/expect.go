@@ -53,12 +53,15 @@ func (p *player) expect(s step) error {
 // comparedColumns applies only and except.
 func comparedColumns(s step, columns schema.Schema) (func(name string) bool, error) {
 	lists := func(key, name string) bool {
-		return slices.ContainsFunc(words(s.Field(key)), func(listed string) bool { return strings.EqualFold(listed, name) })
+		return slices.ContainsFunc(words(s.Field(key)), func(listed string) bool {
+			return strings.EqualFold(listed, name)
+		})
 	}
 	for _, key := range []string{"only", "except"} {
 		for _, name := range words(s.Field(key)) {
 			if columns.Index(name) < 0 {
-				return nil, diag.New(s.Field(key).At(), "%s has no column %q", s.head.Text, name).Suggest(name, columns.Names())
+				return nil, diag.New(s.Field(key).At(), "%s has no column %q", s.head.Text, name).
+					Suggest(name, columns.Names())
 			}
 		}
 	}
@@ -87,7 +90,8 @@ func (p *player) expectRefresh(s step, got warehouse.Result, compared func(strin
 	isTable := func(a *graph.Action) bool { return a.Kind == graph.KindIncremental || a.Kind == graph.KindTable }
 	models := named(p.project.Graph, s.head.Text, isTable)
 	if len(models) != 1 {
-		return diag.New(s.head.At(), "%s is not a table that the project builds, so it has no full refresh", s.head.Text)
+		return diag.New(s.head.At(), "%s is not a table that the project builds, so it has no full refresh",
+			s.head.Text)
 	}
 	refreshed, err := p.box.Refreshed(p.ctx, models[0])
 	if err != nil {

@@ -28,12 +28,13 @@ type Runner struct {
 
 // Test returns the test that plays a scenario.
 func (r Runner) Test(s *Scenario) suite.Test {
-	return suite.Test{Kind: suite.Scenario, Name: s.Name, File: s.File.Path, Run: func(ctx context.Context) suite.Outcome {
+	run := func(ctx context.Context) suite.Outcome {
 		if r.Update {
 			return r.update(ctx, s)
 		}
 		return r.play(ctx, s, nil)
-	}}
+	}
+	return suite.Test{Kind: suite.Scenario, Name: s.Name, File: s.File.Path, Run: run}
 }
 
 // player is one playing of a scenario.
@@ -78,7 +79,8 @@ func (r Runner) play(ctx context.Context, s *Scenario, u *updates) suite.Outcome
 
 func failedAt(number int, s step, err error) suite.Outcome {
 	at := s.head.AtKey()
-	title := fmt.Sprintf("step %d, on line %d (%s)", number, at.Position().Line, strings.TrimSpace(s.verb.name+" "+s.subject()))
+	what := strings.TrimSpace(s.verb.name + " " + s.subject())
+	title := fmt.Sprintf("step %d, on line %d (%s)", number, at.Position().Line, what)
 	if differences, ok := errors.AsType[mismatch](err); ok {
 		lines := []string{title + ":"}
 		for _, line := range differences {
@@ -130,7 +132,8 @@ func (p *player) query(sql diag.Text) (warehouse.Result, error) {
 func named(g *graph.Graph, name string, accept func(*graph.Action) bool) (found []*graph.Action) {
 	for _, a := range g.Actions {
 		own := a.Canonical
-		if a.Kind != graph.KindTest && accept(a) && (name == own.Name || name == own.Dataset+"."+own.Name || name == own.String()) {
+		meant := name == own.Name || name == own.Dataset+"."+own.Name || name == own.String()
+		if a.Kind != graph.KindTest && accept(a) && meant {
 			found = append(found, a)
 		}
 	}
@@ -153,7 +156,8 @@ func (p *player) single(name string, at diag.Range, found []*graph.Action) (*gra
 	case 1:
 		return found[0], nil
 	}
-	return nil, diag.New(at, "%q could be %s or %s", name, found[0].Canonical, found[1].Canonical).Note("fix", "write it as dataset.name.")
+	return nil, diag.New(at, "%q could be %s or %s", name, found[0].Canonical, found[1].Canonical).
+		Note("fix", "write it as dataset.name.")
 }
 
 // table finds the table that a field names: that of an action, or any other by dataset.name.

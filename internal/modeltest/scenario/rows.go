@@ -52,7 +52,8 @@ func (p *player) load(name catalog.Name, columns schema.Schema, f literal.Field)
 func (p *player) file(f literal.Field) (string, error) {
 	path := p.scenario.beside(f.Text)
 	if filepath.IsAbs(f.Text) || !filepath.IsLocal(path) {
-		return "", diag.New(f.At(), "%s is outside the project", f.Text).Note("fix", "give a path from the scenario's folder.")
+		return "", diag.New(f.At(), "%s is outside the project", f.Text).
+			Note("fix", "give a path from the scenario's folder.")
 	}
 	return path, nil
 }
@@ -98,7 +99,8 @@ func (j *jsonLines) typeOf(f literal.Field, parent schema.Type) schema.Type {
 		return parent.Fields[i].Type
 	}
 	if parent.Kind == schema.Struct && j.problem == nil {
-		j.problem = diag.New(f.AtKey(), "%q is none of %s", f.Key, strings.Join(parent.Fields.Names(), ", ")).Suggest(f.Key, parent.Fields.Names())
+		j.problem = diag.New(f.AtKey(), "%q is none of %s", f.Key, strings.Join(parent.Fields.Names(), ", ")).
+			Suggest(f.Key, parent.Fields.Names())
 	}
 	return parent
 }

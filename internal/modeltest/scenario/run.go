@@ -51,7 +51,8 @@ func (p *player) run(s step) error {
 	case wanted != "" && !failed:
 		return mismatch{fmt.Sprintf("expected a failure with %q, but there was none", wanted)}
 	case how.Interrupt != nil && !interrupted:
-		return mismatch{fmt.Sprintf("%s was to be interrupted, but it wrote nothing, or its own handler caught the failure", how.Interrupt.Target.Short())}
+		return mismatch{fmt.Sprintf("%s was to be interrupted, but it wrote nothing, "+
+			"or its own handler caught the failure", how.Interrupt.Target.Short())}
 	}
 	return nil
 }
@@ -78,7 +79,8 @@ func (s *Scenario) Runs(in *workspace.Project, actions []*graph.Action) bool {
 			return false
 		}
 		selected, err := p.selected(step)
-		return err != nil || slices.ContainsFunc(selected, func(a *graph.Action) bool { return slices.Contains(actions, a) })
+		return err != nil ||
+			slices.ContainsFunc(selected, func(a *graph.Action) bool { return slices.Contains(actions, a) })
 	})
 }
 

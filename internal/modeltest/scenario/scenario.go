@@ -57,7 +57,8 @@ func Load(folder string) ([]*Scenario, error) {
 
 // Parse reads a scenario. With any problem, it must not be played.
 func Parse(file *diag.File) (*Scenario, diag.List) {
-	s := &Scenario{Name: strings.TrimSuffix(strings.TrimPrefix(file.Path, project.TestsFolder+"/"), path.Ext(file.Path)), File: file}
+	name := strings.TrimSuffix(strings.TrimPrefix(file.Path, project.TestsFolder+"/"), path.Ext(file.Path))
+	s := &Scenario{Name: name, File: file}
 	top, err := literal.ParseYAML(file)
 	if err != nil {
 		return s, diag.List{diag.From(err)}

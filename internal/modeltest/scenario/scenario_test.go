@@ -56,8 +56,10 @@ func TestClock(t *testing.T) {
 // FuzzStringsSurviveWriting writes a string as --update and --save do, and reads it back.
 func FuzzStringsSurviveWriting(f *testing.F) {
 	for _, seed := range []string{
-		"", " a", "a ", "null", "Null", "~", "true", "007", "1e3", "1_000", ".inf", "NaN", "2024-03-01", "a: b", "a, b", "a #b", "*a", "a*", "- a",
-		"it's", `"\`, "a\nb", "\t\r\x00\x1b\x7f", "\u2028\u0085\u00a0\ufeff", "潮", "😀", "{a}", "<<", "a - b", "a  b", "a ... b",
+		"", " a", "a ", "null", "Null", "~", "true", "007", "1e3", "1_000", ".inf", "NaN", "2024-03-01",
+		"a: b", "a, b", "a #b", "*a", "a*", "- a",
+		"it's", `"\`, "a\nb", "\t\r\x00\x1b\x7f", "\u2028\u0085\u00a0\ufeff", "潮", "😀",
+		"{a}", "<<", "a - b", "a  b", "a ... b",
 	} {
 		f.Add(seed)
 	}
@@ -65,7 +67,8 @@ func FuzzStringsSurviveWriting(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text, "?")
 		var w Writer
-		w.Insert(catalog.Name{Object: "t"}, warehouse.Result{Columns: columns, Rows: [][]value.Value{{value.String(text)}}})
+		rows := [][]value.Value{{value.String(text)}}
+		w.Insert(catalog.Name{Object: "t"}, warehouse.Result{Columns: columns, Rows: rows})
 		w.Run([]string{"t"})
 		s, problems := parse(w.Text("d"))
 		if len(problems) > 0 {

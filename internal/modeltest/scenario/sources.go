@@ -33,7 +33,8 @@ func (p *player) create(s step) error {
 	if isWildcard(name) {
 		made, verb = scratch, "CREATE OR REPLACE TABLE "
 	}
-	if _, err := p.query(sqlOf(warehouse.CreateDataset(made.Parent(), "")+";\n"+verb+made.SQL()+" (\n", s.given, layout)); err != nil {
+	create := warehouse.CreateDataset(made.Parent(), "") + ";\n" + verb + made.SQL() + " (\n"
+	if _, err := p.query(sqlOf(create, s.given, layout)); err != nil {
 		return err
 	}
 	if isWildcard(name) {
@@ -49,7 +50,8 @@ func (p *player) pattern(name catalog.Name) *catalog.Table {
 			return table
 		}
 		for end := len(name.Object); end >= 0; end-- {
-			if table := known[catalog.Name{Project: name.Project, Dataset: name.Dataset, Object: name.Object[:end] + "*"}]; table != nil {
+			wildcard := catalog.Name{Project: name.Project, Dataset: name.Dataset, Object: name.Object[:end] + "*"}
+			if table := known[wildcard]; table != nil {
 				return table
 			}
 		}
@@ -77,7 +79,8 @@ func (p *player) provide(name catalog.Name) (*catalog.Table, error) {
 func (p *player) provideSources(actions []*graph.Action) error {
 	for _, declared := range p.project.Graph.OfKind(graph.KindDeclaration) {
 		name := p.Sandboxes.NameOf(declared)
-		if !isWildcard(name) && slices.ContainsFunc(actions, func(a *graph.Action) bool { return slices.Contains(a.Dependencies, declared.Target) }) {
+		reads := func(a *graph.Action) bool { return slices.Contains(a.Dependencies, declared.Target) }
+		if !isWildcard(name) && slices.ContainsFunc(actions, reads) {
 			if _, err := p.provide(name); err != nil {
 				return err
 			}
@@ -112,7 +115,8 @@ func (p *player) insert(s step) error {
 	case s.given.Key != "query":
 		return p.load(name, table.Schema, s.given)
 	case table == nil:
-		_, err = p.query(sqlOf(warehouse.CreateDataset(name.Parent(), "")+";\nCREATE TABLE "+name.SQL()+" AS\n", s.given, ""))
+		create := warehouse.CreateDataset(name.Parent(), "") + ";\nCREATE TABLE " + name.SQL() + " AS\n"
+		_, err = p.query(sqlOf(create, s.given, ""))
 		return err
 	}
 	result, err := p.query(sqlOf("", s.given, ""))
@@ -140,5 +144,6 @@ func (p *player) alter(s step) error {
 		return diag.New(s.given.At(), "%s has no record %s", name, strings.Join(parts[:len(parts)-1], "."))
 	}
 	field.Name = parts[len(parts)-1]
-	return p.box.PatchTable(p.ctx, name, warehouse.Patch{Schema: table.Schema.Apply(schema.Changes{{Kind: schema.Added, Path: parts, New: field}})})
+	wider := table.Schema.Apply(schema.Changes{{Kind: schema.Added, Path: parts, New: field}})
+	return p.box.PatchTable(p.ctx, name, warehouse.Patch{Schema: wider})
 }

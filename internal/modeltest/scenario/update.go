@@ -42,7 +42,8 @@ func (r Runner) update(ctx context.Context, s *Scenario) suite.Outcome {
 	}
 	updated, problems := Parse(diag.NewFile(s.File.Path, text))
 	if len(problems) > 0 || len(updated.steps) != len(s.steps) {
-		return suite.Broken(diag.New(s.File.Range(0, 0), "--update cannot follow this file's layout, and has left it as it is"))
+		return suite.Broken(diag.New(s.File.Range(0, 0),
+			"--update cannot follow this file's layout, and has left it as it is"))
 	}
 	if len(u.edits) > 0 {
 		u.files[s.File.Path] = text
@@ -66,7 +67,8 @@ func (u *updates) replace(f literal.Field, text string) error {
 	line := file.Line(number)
 	indent := line.Text()[:key.Start-line.Start]
 	if strings.Trim(indent, " -") != "" || len(u.edits) > 0 && key.Start < u.edits[len(u.edits)-1].at.End {
-		return diag.New(key, "--update cannot rewrite this %s", f.Key).Note("fix", "start it on a line of its own, in a step that is used once.")
+		return diag.New(key, "--update cannot rewrite this %s", f.Key).
+			Note("fix", "start it on a line of its own, in a step that is used once.")
 	}
 	end, last := line.End, file.Position(len(file.Text)).Line
 	for number++; number <= last; number++ {
@@ -85,7 +87,8 @@ func (u *updates) replace(f literal.Field, text string) error {
 	if strings.Contains(file.Text, "\r\n") {
 		newline = "\r\n"
 	}
-	u.edits = append(u.edits, edit{file.Range(key.Start, end), strings.ReplaceAll(text, "\n", newline+strings.Repeat(" ", len(indent)))})
+	indented := strings.ReplaceAll(text, "\n", newline+strings.Repeat(" ", len(indent)))
+	u.edits = append(u.edits, edit{file.Range(key.Start, end), indented})
 	return nil
 }
 

@@ -115,7 +115,9 @@ func flow(v value.Value, t schema.Type) string {
 	return value.Text(v)
 }
 
-var plain = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_]([\pL\d_ ./()*-]*[\pL\d_.)*])?$`) })
+var plain = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL_]([\pL\d_ ./()*-]*[\pL\d_.)*])?$`)
+})
 
 // scalar writes a string, in quotes unless it would be read as one without them.
 func scalar(text string) string {

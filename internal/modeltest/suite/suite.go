@@ -56,7 +56,8 @@ const (
 
 // Broken is the outcome of a test that err stopped.
 func Broken(err error) Outcome {
-	return Outcome{Failure: diag.From(err), Unsupported: errors.Is(err, errors.ErrUnsupported) || warehouse.Is(err, warehouse.Unsupported)}
+	unsupported := errors.Is(err, errors.ErrUnsupported) || warehouse.Is(err, warehouse.Unsupported)
+	return Outcome{Failure: diag.From(err), Unsupported: unsupported}
 }
 
 // Passed reports whether the test ran to its end and found nothing wrong.

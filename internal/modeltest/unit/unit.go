@@ -28,7 +28,7 @@ type Runner struct {
 // Test returns the test that an action of the kind "test" defines.
 func (r Runner) Test(action *graph.Action) suite.Test {
 	t := test{r, action}
-	return suite.Test{Kind: suite.Unit, Name: action.Target.Name, File: action.File, Run: func(ctx context.Context) suite.Outcome {
+	run := func(ctx context.Context) suite.Outcome {
 		differences, err := t.run(ctx)
 		if err == nil {
 			return suite.Outcome{Differences: differences}
@@ -36,7 +36,8 @@ func (r Runner) Test(action *graph.Action) suite.Test {
 		outcome := suite.Broken(err)
 		outcome.Failure.Message = action.Target.Name + ": " + outcome.Failure.Message
 		return outcome
-	}}
+	}
+	return suite.Test{Kind: suite.Unit, Name: action.Target.Name, File: action.File, Run: run}
 }
 
 type test struct {
@@ -105,7 +106,8 @@ func (t test) fill(ctx context.Context, box *sandbox.Box) error {
 		}
 	}
 	list := sqltext.IdentList(names)
-	_, err = t.query(ctx, box, enclose(fmt.Sprintf("INSERT %s (%s) SELECT %[2]s FROM (", plan.Name(empty.Target).SQL(), list), existing, ")"))
+	insert := fmt.Sprintf("INSERT %s (%s) SELECT %[2]s FROM (", plan.Name(empty.Target).SQL(), list)
+	_, err = t.query(ctx, box, enclose(insert, existing, ")"))
 	return err
 }
 
