@@ -1,6 +1,7 @@
 package endtoend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -145,5 +146,39 @@ func TestAScriptThatCannotBeParsedTakesALease(t *testing.T) {
 	p := newWorkshop(t, rewriteTables).run(appending("", "SOME NEW STATEMENT"), commit.Execute, plan.Options{}).Plan
 	if turn, _ := p.Steps[0].(plan.Script).Turn(); turn != plan.Leased || len(p.Warnings) > 0 {
 		t.Errorf("turn %d, warnings %v", turn, p.Warnings)
+	}
+}
+
+func TestOtherWaysToLoseRowsKeepASnapshot(t *testing.T) {
+	for name, action := range map[string]*graph.Action{
+		"a replacement": appending(
+			"CREATE OR REPLACE TABLE mart.t PARTITION BY d AS SELECT * FROM mart.t WHERE FALSE; ASSERT FALSE", ""),
+		"a handler": appending("BEGIN DELETE mart.t WHERE TRUE; ASSERT FALSE",
+			"EXCEPTION WHEN ERROR THEN SELECT 1; END"),
+	} {
+		w := newWorkshop(t, rewriteTables+"; INSERT mart.t (id) VALUES (7)")
+		result := w.run(action, commit.Execute, plan.Options{})
+		told := cmp.Or(append(result.Warnings, result.Failure)...)
+		kept := w.rows("SELECT 1 FROM tidemark.INFORMATION_SCHEMA.TABLES WHERE table_type = 'SNAPSHOT'")
+		if told == nil || !strings.Contains(diag.Printer{}.Render(told), "schema restore") || len(kept) != 1 {
+			t.Errorf("%s: %d snapshots, and %v", name, len(kept), told)
+		}
+	}
+}
+
+// A data editor may create neither datasets nor snapshots that expire.
+func TestAFullRefreshNeedsNoMoreThanADataEditor(t *testing.T) {
+	w := newWorkshop(t, rewriteTables+"; CREATE SCHEMA tidemark")
+	editor := w.through(func(ctx context.Context, job warehouse.Job) (warehouse.Stats, error) {
+		if strings.Contains(job.SQL, "CREATE SCHEMA") || strings.Contains(job.SQL, "expiration_timestamp") {
+			return warehouse.Stats{}, warehouse.Errorf(warehouse.AccessDenied, "Access Denied")
+		}
+		return w.c.Run(ctx, job)
+	})
+	action := appending("", "")
+	action.Table.Full.Query = action.Table.Incremental.Query
+	result := editor.run(action, commit.Execute, plan.Options{FullRefresh: true})
+	if result.Status != commit.OK || !strings.Contains(result.Done[0].Purpose, "until someone") {
+		t.Errorf("%s %s, after %v", result.Status, result.Reason, result.Done)
 	}
 }

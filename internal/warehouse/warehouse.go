@@ -6,7 +6,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
-	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
 )
 
@@ -51,15 +50,6 @@ type Job struct {
 	PriceBy string
 	// Output receives the result of the script's last SELECT, if it has one. With none, rows are dropped.
 	Output RowWriter
-}
-
-// CreateDataset writes the statement that creates a dataset. With no location, the warehouse chooses.
-func CreateDataset(name catalog.Name, location string) string {
-	sql := "CREATE SCHEMA IF NOT EXISTS " + name.SQL()
-	if location != "" {
-		sql += " OPTIONS (location = " + sqltext.QuoteString(location) + ")"
-	}
-	return sql
 }
 
 // Param is a query parameter. One with no name is positional.

@@ -41,19 +41,23 @@ func (s *stage) Running(context.Context, warehouse.JobName) (bool, error) {
 	return s.running >= 0, nil
 }
 
-var kinds = regexp.MustCompile(`WRITE|^SELECT version|SET holder = holder|SET holder = ''(, record)?|^DROP TABLE IF EXISTS \S+`)
+var kinds = regexp.MustCompile(
+	`WRITE|^SELECT version|SET holder = holder|SET holder = ''(, record)?|^DROP TABLE IF EXISTS \S+`)
 
 func (s *stage) Run(_ context.Context, job warehouse.Job) (stats warehouse.Stats, err error) {
 	kind := kinds.FindString(job.SQL)
 	s.log = append(s.log, cmp.Or(map[string]string{
-		"SELECT version": "read", "SET holder = holder": "queue", "SET holder = ''": "release", "SET holder = '', record": "record",
+		"SELECT version": "read", "SET holder = holder": "queue", "SET holder = ''": "release",
+		"SET holder = '', record": "record",
 	}[kind], regexp.MustCompile(`new_\w{8}_`).ReplaceAllString(kind, "new_OWN_")))
 	switch kind {
 	case "SELECT version":
 		err = job.Output.Row([]value.Value{value.Int(1), value.Int(3), value.String(""), value.String(s.holder)})
 	case "WRITE":
 		if err, s.refusal = s.refusal, nil; s.claimed {
-			stats.Writes = []warehouse.Write{{Table: catalog.Name{Object: "ledger__d__t"}, Updated: 1}}
+			stats.Writes = []warehouse.Write{
+				{Table: catalog.Name{Project: "p", Dataset: "tidemark", Object: "ledger__d__t"}, Updated: 1},
+			}
 		}
 	}
 	return stats, err
@@ -89,13 +93,21 @@ func TestProtocol(t *testing.T) {
 		status commit.Status
 		log    []string
 	}{
-		"all goes well":          {stage{}, commit.OK, []string{"read", "WRITE", "record"}},
-		"a dead runner's lease":  {stage{holder: lease}, commit.OK, []string{"read", dropOld, "WRITE", "record"}},
-		"a lease that is held":   {stage{holder: lease, running: 5}, commit.OK, []string{"read", "read", dropOld, "WRITE", "record"}},
-		"another gets in first":  {stage{refusal: conflict}, commit.OK, []string{"read", "WRITE", dropOwn, "queue", "read", "WRITE", "record"}},
-		"a failure under lease":  {stage{refusal: broken, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"}},
-		"a conflict under lease": {stage{refusal: conflict, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"}},
-		"the job may still run":  {stage{refusal: errors.New("no answer")}, commit.Failed, []string{"read", "WRITE"}},
+		"all goes well":         {stage{}, commit.OK, []string{"read", "WRITE", "record"}},
+		"a dead runner's lease": {stage{holder: lease}, commit.OK, []string{"read", dropOld, "WRITE", "record"}},
+		"a lease that is held": {
+			stage{holder: lease, running: 5}, commit.OK, []string{"read", "read", dropOld, "WRITE", "record"},
+		},
+		"another gets in first": {
+			stage{refusal: conflict}, commit.OK, []string{"read", "WRITE", dropOwn, "queue", "read", "WRITE", "record"},
+		},
+		"a failure under lease": {
+			stage{refusal: broken, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"},
+		},
+		"a conflict under lease": {
+			stage{refusal: conflict, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"},
+		},
+		"the job may still run": {stage{refusal: errors.New("no answer")}, commit.Failed, []string{"read", "WRITE"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			writer := commit.Writer{Warehouse: &c.stage, Site: &inputs.Site{Now: time.Now}}

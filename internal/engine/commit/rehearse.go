@@ -29,7 +29,8 @@ func (t *task) rehearse(ctx context.Context, p *plan.Plan) error {
 			t.result.Stats.Partial, t.result.Reason = true, err.Error()
 			return nil
 		case t.Follows:
-			return plan.Noted(err, "note", "Nothing was built, so this was checked against the tables as they stand now.")
+			return plan.Noted(err, "note",
+				"Nothing was built, so this was checked against the tables as they stand now.")
 		default:
 			return err
 		}

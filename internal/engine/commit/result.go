@@ -82,7 +82,8 @@ func (r *Result) include(scope *plan.Scope) {
 		whole := *before
 		whole.Range, whole.Causes = before.Range.Union(scope.Range), slices.Clone(before.Causes)
 		for _, cause := range scope.Causes {
-			if i := slices.IndexFunc(whole.Causes, func(c plan.Cause) bool { return c.Reason == cause.Reason }); i >= 0 {
+			i := slices.IndexFunc(whole.Causes, func(c plan.Cause) bool { return c.Reason == cause.Reason })
+			if i >= 0 {
 				whole.Causes[i].Range = whole.Causes[i].Range.Union(cause.Range)
 			} else {
 				whole.Causes = append(whole.Causes, cause)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -23,9 +24,10 @@ func (t *task) perform(ctx context.Context, p *plan.Plan) (outcome strategy.Outc
 	outcome.BaselineBytes = func(ctx context.Context) int64 { return t.priceBaseline(ctx, p).Stats.BytesProcessed }
 	for _, step := range p.Steps {
 		var done strategy.StepOutcome
+		head := step.Head()
 		switch step := step.(type) {
 		case plan.Script:
-			done = t.persist(ctx, step.Atomic, func() strategy.StepOutcome { return t.script(ctx, p, step, &outcome) })
+			head, done = t.firstAllowed(ctx, p, step, &outcome)
 		case plan.Count:
 			done = t.persist(ctx, true, func() strategy.StepOutcome { return failed(t.count(ctx, step)) })
 		case plan.Patch:
@@ -37,13 +39,28 @@ func (t *task) perform(ctx context.Context, p *plan.Plan) (outcome strategy.Outc
 		}
 		outcome.Steps = append(outcome.Steps, done)
 		if done.Err == nil {
-			t.result.Done = append(t.result.Done, step.Head())
+			t.result.Done = append(t.result.Done, head)
 		} else if !holdsNothingBack(step, done.Err) {
 			outcome.Err = done.Err
 			break
 		}
 	}
 	return outcome
+}
+
+// firstAllowed runs a script, or what stands in for it if the account may not.
+// It returns the heading of the last tried.
+func (t *task) firstAllowed(
+	ctx context.Context, p *plan.Plan, s plan.Script, outcome *strategy.Outcome,
+) (plan.Heading, strategy.StepOutcome) {
+	done := t.persist(ctx, s.Atomic, func() strategy.StepOutcome { return t.script(ctx, p, s, outcome) })
+	if s.IfDenied != nil && warehouse.Is(done.Err, warehouse.AccessDenied) {
+		return t.firstAllowed(ctx, p, *s.IfDenied, outcome)
+	}
+	if s.Advice != "" && refused(done.Err) {
+		done.Err = plan.Noted(done.Err, "fix", s.Advice)
+	}
+	return s.Heading, done
 }
 
 func failed(err error) strategy.StepOutcome { return strategy.StepOutcome{Err: err} }
@@ -80,7 +97,14 @@ func (t *task) persist(ctx context.Context, atomic bool, try func() strategy.Ste
 }
 
 // script sends one job. If that takes the turn, its cost and effect go into the outcome.
-func (t *task) script(ctx context.Context, p *plan.Plan, s plan.Script, outcome *strategy.Outcome) strategy.StepOutcome {
+func (t *task) script(
+	ctx context.Context, p *plan.Plan, s plan.Script, outcome *strategy.Outcome,
+) strategy.StepOutcome {
+	if s.Dataset.Dataset != "" {
+		if _, err := warehouse.EnsureDataset(ctx, t.books(), s.Dataset, t.Dataset.Location); err != nil {
+			return failed(err)
+		}
+	}
 	var answer warehouse.Result
 	job := warehouse.Job{SQL: s.SQL.String(), Params: t.Site.Params}
 	if s.Answers {
@@ -100,7 +124,7 @@ func (t *task) script(ctx context.Context, p *plan.Plan, s plan.Script, outcome 
 	t.result.Stats = t.result.Stats.Plus(stats)
 	switch {
 	case turn == plan.NoTurn:
-	case err == nil || slices.ContainsFunc(stats.Writes, t.updatesLedger): // a later conflict is a statement's own
+	case err == nil || t.claimed(ctx, stats, err): // a later conflict is a statement's own
 		t.tookTurn(s)
 		outcome.Committed = stats
 		outcome.Written, _ = stats.Written(t.Name())
@@ -110,8 +134,18 @@ func (t *task) script(ctx context.Context, p *plan.Plan, s plan.Script, outcome 
 	return strategy.StepOutcome{Rows: answer.Rows, Err: plan.InScript(err, s.SQL)}
 }
 
-func (t *task) updatesLedger(w warehouse.Write) bool {
-	return w.Table.Object == t.ledger.Name.Object && w.Updated > 0
+// claimed reports whether a job that failed had taken the turn. Its statements may be listed late,
+// so before a conflict is blamed on the claim, and the script run again, the ledger is asked.
+func (t *task) claimed(ctx context.Context, stats warehouse.Stats, failure error) bool {
+	if write, _ := stats.Written(t.ledger.Name); write.Updated > 0 {
+		return true
+	}
+	e, ok := errors.AsType[*warehouse.Error](failure)
+	if !ok || e.Job == "" || !ledger.Conflict(e) {
+		return false
+	}
+	now, err := t.ledger.Read(ctx, t.books())
+	return err != nil || strings.Contains(now.Holder, e.Job)
 }
 
 // withoutAside counts the rows of a table that was built aside only once: as its own, if they were put in place.
@@ -122,7 +156,9 @@ func withoutAside(stats warehouse.Stats, aside, own catalog.Name, inPlace bool) 
 		return w.Table.Object == aside.Object || inPlace && w.Table.Short() == own.Short()
 	})
 	if wasBuilt && inPlace {
-		stats.Writes = append(stats.Writes, warehouse.Write{Table: own.OrIn(built.Table.Project), Inserted: built.Inserted})
+		stats.Writes = append(stats.Writes, warehouse.Write{
+			Table: own.OrIn(built.Table.Project), Inserted: built.Inserted,
+		})
 	}
 	return stats
 }

@@ -81,8 +81,10 @@ func (t *task) openLedger(ctx context.Context, use strategy.LedgerUse) error {
 	case use == strategy.AnyLedger && (cannotHave(err) || err == nil && !l.Exists):
 		return nil
 	case use == strategy.TurnOnly && cannotHave(err):
-		t.warn(diag.Warn(t.Action.Range, "%s is not guarded against two runs at once: %v", t.Action.Target.Short(), err).
-			Note("fix", "let this account create and update tables in %s, or name another stateDataset in tidemark.yaml.",
+		t.warn(diag.Warn(t.Action.Range, "%s is not guarded against two runs at once: %v",
+			t.Action.Target.Short(), err).
+			Note("fix",
+				"let this account create and update tables in %s, or name another stateDataset in tidemark.yaml.",
 				l.Name.Parent()))
 		return nil
 	case t.Mode == Execute:
@@ -114,7 +116,9 @@ func (t *task) readFree(ctx context.Context, l ledger.Ledger) (_ ledger.Ledger, 
 
 // await returns once the job of a lease has ended, and reports whether it had to wait for that.
 func (t *task) await(ctx context.Context, lease ledger.Lease) (waited bool, err error) {
-	polls := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 1.5, MaxInterval: 10 * time.Second}
+	polls := &backoff.ExponentialBackOff{
+		InitialInterval: 100 * time.Millisecond, Multiplier: 1.5, MaxInterval: 10 * time.Second,
+	}
 	err = repeat(ctx, polls, func() (bool, error) {
 		held, err := lease.Held(ctx, t.Warehouse, t.Dataset.Location)
 		if held && !waited {

@@ -9,16 +9,22 @@ import (
 // where a run can check it or the table goes on growing with it, and says what the setting gives up.
 func (m *Model) advice(s *Source) string {
 	name, column := s.Name.Object, m.Partitioning.Column
-	followed := slices.ContainsFunc(m.Sources, func(other *Source) bool { return other.Whole == nil && other.Watched() })
+	followed := slices.ContainsFunc(m.Sources, func(other *Source) bool {
+		return other.Whole == nil && !other.Setting.Ignore
+	})
 	switch {
-	case s.Divided() && s.byRow:
+	case s.byRow && m.bounds(s):
 		return fmt.Sprintf("if you know how far %s can be from %s, set sources: {%s: {column: %[2]s, before: 0d, "+
 			"after: 0d}} with those distances; a row that lies further then fails the run", column, s.key(), name)
+	case s.Divided() && (s.byRow || s.beforeQuery):
+		return "no setting can be checked here; read it in the model's own query, or through a view"
 	case s.Divided():
 		return "no setting can be checked here; move what looks across partitions to a view or a table over this one"
-	case followed && !s.feeds:
+	case followed && !s.Feeds:
 		return fmt.Sprintf("if built rows may keep the old values of %s, and miss its new rows, "+
 			"set sources: {%s: {onChange: ignore}}", s.Label(), name)
+	case !s.Feeds && len(m.Sources) > 1:
+		return "no setting is safe while no other source's changes can be followed"
 	}
 	return fmt.Sprintf("partition %s by the column that %s comes from", s.Label(), column)
 }

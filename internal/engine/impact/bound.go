@@ -19,7 +19,8 @@ func (m *Model) Query(rows partition.Set) diag.Text {
 	if rows.Covers(partition.All()) {
 		return query
 	}
-	return build.Around("SELECT * FROM (\n", query, "\n) WHERE "+m.Condition(rows)) // inputs that are cut short give wrong rows outside the range
+	// Inputs that are cut short give wrong rows outside the range.
+	return build.Around("SELECT * FROM (\n", query, "\n) WHERE "+m.Condition(rows))
 }
 
 // FullQuery returns the query with no bounds but those that its sources require.
@@ -38,7 +39,8 @@ func (r reference) needs(rows partition.Set) partition.Set {
 		return partition.All()
 	}
 	needed := r.mapping.Needs(rows)
-	// A shard whose name spells no date is always read: if the query does not leave it out, it must fail as the full one would.
+	// A shard whose name spells no date is always read:
+	// if the query does not leave it out, it must fail as the full one would.
 	needed.Null = needed.Null || r.source.Sharded() && r.source.Declared == nil
 	return needed
 }
@@ -60,7 +62,8 @@ func (m *Model) reading(values func(reference) partition.Set) diag.Text {
 		if r.pseudo {
 			filters[r.owner] = append(filters[r.owner], condition)
 		} else {
-			edits = append(edits, r.replacedBy("(SELECT * FROM "+r.source.Name.SQL()+" WHERE "+condition+")", r.source.Name))
+			edits = append(edits,
+				r.replacedBy("(SELECT * FROM "+r.source.Name.SQL()+" WHERE "+condition+")", r.source.Name))
 		}
 	}
 	for owner, conditions := range filters {
@@ -76,7 +79,10 @@ func filtered(selection *sqltree.Syntax, condition string) []build.Edit {
 	}
 	if where := selection.Child("WhereClause"); where != nil {
 		own := where.At(0).Span()
-		return []build.Edit{insert(where.Span().Start+len("WHERE"), " "+condition+" AND ("), insert(max(own.End, where.Span().End), ")")}
+		return []build.Edit{
+			insert(where.Span().Start+len("WHERE"), " "+condition+" AND ("),
+			insert(max(own.End, where.Span().End), ")"),
+		}
 	}
 	return []build.Edit{insert(selection.Child("FromClause").Span().End, " WHERE "+condition)}
 }

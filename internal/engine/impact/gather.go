@@ -18,12 +18,14 @@ func (m *Model) source(name catalog.Name) *Source {
 	return nil
 }
 
-// gather groups the references of a script by table, and applies the settings. Those may name a table by a view that it is read through.
-func (m *Model) gather(script *typed, scans, through []mapping.Input) error {
+const readBefore = "a pre-operation reads it"
+
+// gather groups the references of a script by table.
+func (m *Model) gather(script *typed, scans []mapping.Input) error {
 	read := func(table *catalog.Table, at sqltree.Span) {
 		scan := &sqltree.TableScan{Table: table}
 		scan.At = at
-		obstacle := props.Obstacle{At: at, Reason: "a pre-operation reads it"}
+		obstacle := props.Obstacle{At: at, Reason: readBefore}
 		scans = append(scans, mapping.Input{Scan: scan, Obstacle: obstacle})
 	}
 	for _, part := range script.before {
@@ -51,22 +53,16 @@ func (m *Model) gather(script *typed, scans, through []mapping.Input) error {
 		} else {
 			s.byRow = false // two reads may be joined at different values
 		}
-		s.feeds = s.feeds || input.ByRow
+		s.Feeds = s.Feeds || input.ByRow
 		if input.Map != nil {
 			s.Maps = append(s.Maps, input.Map)
 		} else if s.Whole == nil {
-			s.Whole = &plan.Cause{Range: partition.All(), Reason: input.Obstacle.Reason, At: script.locate(input.Obstacle.At)}
+			s.Whole = &plan.Cause{
+				Range: partition.All(), Reason: input.Obstacle.Reason, At: script.locate(input.Obstacle.At),
+			}
 		}
+		s.scans++
+		s.beforeQuery = s.beforeQuery || input.Obstacle.Reason == readBefore
 	}
-	for _, setting := range m.Settings.Sources {
-		if err := m.configure(setting, through); err != nil {
-			return err
-		}
-	}
-	for _, s := range m.Sources {
-		if s.Whole != nil {
-			s.Whole.Fix = m.advice(s)
-		}
-	}
-	return m.checkHistory()
+	return nil
 }

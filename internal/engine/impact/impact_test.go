@@ -23,7 +23,8 @@ func dailySource(days int, before, after int64) (*Source, []inputs.PartID) {
 	return source, ids
 }
 
-// A row passes a trial if it lies where any part of the group reaches. No row that its own part cannot give may pass all.
+// A row passes a trial if it lies where any part of the group reaches.
+// No row that its own part cannot give may pass all.
 func TestTrialsAreExactAndFew(t *testing.T) {
 	for _, c := range []struct{ days, before, after, most int }{
 		{5, 0, 3, 5}, {33, 0, 0, 14}, {91, 0, 3, 30}, {400, 7, 30, 100}, {1100, 1, 1, 80},

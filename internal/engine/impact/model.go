@@ -3,6 +3,8 @@
 package impact
 
 import (
+	"cmp"
+
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"
@@ -73,13 +75,15 @@ func Analyze(action *graph.Action, given settings.Window, env Env) (*Model, erro
 	script = script.withViews(env.Analyzer)
 	m.SQL = script.sql.Slice(script.query.Start, script.query.End)
 	scans := script.derive(env.Params)
-	if err := m.gather(script, scans, through); err != nil {
+	if err := m.gather(script, scans); err != nil {
 		return nil, err
 	}
-	if err := m.checkAuditColumns(); err != nil {
+	if m.references, err = m.findReferences(env.Analyzer, script, scans); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(m.applySettings(through), m.checkAuditColumns()); err != nil {
 		return nil, err
 	}
 	m.Unstable = m.unstable(script)
-	m.references, err = m.findReferences(env.Analyzer, script, scans)
-	return m, err
+	return m, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/value"
+	"tidemark/internal/sql/build"
 	"tidemark/internal/sql/sqltree"
 )
 
@@ -115,7 +116,10 @@ func (t *typed) restates(part *sqltree.Part) bool {
 		return true
 	}
 	alter, ok := part.Tree.(*sqltree.Alter)
-	return ok && alter.Name == t.create.Name && !slices.ContainsFunc(alter.Changes, func(c sqltree.Change) bool {
-		return c.Kind != sqltree.SetOptions && c.Kind != sqltree.SetColumnOptions && c.Kind != sqltree.SetColumnDefault
-	})
+	adds := build.Mentions(part.Step.Source().Text, "ADD") // a key, which no Change shows
+	return ok && !adds && alter.Name == t.create.Name &&
+		!slices.ContainsFunc(alter.Changes, func(c sqltree.Change) bool {
+			return c.Kind != sqltree.SetOptions && c.Kind != sqltree.SetColumnOptions &&
+				c.Kind != sqltree.SetColumnDefault
+		})
 }

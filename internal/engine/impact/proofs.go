@@ -28,7 +28,7 @@ func (m *Model) Proofs(s *Source, parts []inputs.PartID) (queries []diag.Text) {
 				switch {
 				case r.source == s:
 					return own
-				case m.shape.meet[[2]catalog.Name{s.Name, r.source.Name}]: // a stray row shows only with its partners
+				case m.Meets(s, r.source): // a stray row shows only with its partners
 					return partition.All()
 				}
 				return r.needs(allowed)
@@ -38,7 +38,8 @@ func (m *Model) Proofs(s *Source, parts []inputs.PartID) (queries []diag.Text) {
 		}
 		message := fmt.Sprintf("The declared mapping does not hold: %s gives a row with %s = ",
 			s.Describe(group), m.Partitioning.Column)
-		failure := fmt.Sprintf("SELECT ERROR(CONCAT(%s, IFNULL(CAST(%s AS STRING), 'NULL'), '. Widen before or after'))",
+		failure := fmt.Sprintf("SELECT ERROR(CONCAT(%s, IFNULL(CAST(%s AS STRING), 'NULL'), '. "+
+			"Widen before or after'))",
 			sqltext.QuoteString(message), column)
 		queries = append(queries, build.Format("%s FROM (\n%s\nEXCEPT DISTINCT\n%s\nLIMIT 1)",
 			diag.Generated(failure, s.Setting.At), outside(s.values(s.Declared, group)), outside(partition.Set{})))
@@ -64,7 +65,9 @@ func (s *Source) trials(parts []inputs.PartID) [][]inputs.PartID {
 		near := s.Affects(run)
 		for i := range run {
 			own := s.Affects(run[i : i+1])
-			at := slices.IndexFunc(distant, func(g group) bool { return !g.own.Overlaps(near) && !g.near.Overlaps(own) })
+			at := slices.IndexFunc(distant, func(g group) bool {
+				return !g.own.Overlaps(near) && !g.near.Overlaps(own)
+			})
 			if at < 0 {
 				at, distant = len(distant), append(distant, group{})
 			}
@@ -78,13 +81,5 @@ func (s *Source) trials(parts []inputs.PartID) [][]inputs.PartID {
 	return runs
 }
 
-// Unproved lists the parts of a source that a range reads, among those that have changed and those that another
-// range reads, which has never been held against the declared mapping.
-func (s *Source) Unproved(rows, unproved partition.Set, changed []inputs.PartID) []inputs.PartID {
-	read, doubted := s.Declared.Needs(rows), s.Declared.Needs(rows.Intersect(unproved))
-	return slices.DeleteFunc(s.Parts.IDs(), func(id inputs.PartID) bool {
-		values := s.values(s.Declared, []inputs.PartID{id})
-		_, isNew := slices.BinarySearch(changed, id)
-		return !doubted.Overlaps(values) && (!isNew || !read.Overlaps(values))
-	})
-}
+// Meets reports whether the rows of one source can decide what becomes of another's.
+func (m *Model) Meets(a, b *Source) bool { return m.shape.meet[[2]catalog.Name{a.Name, b.Name}] }

@@ -10,7 +10,8 @@ type Rebuild struct {
 
 const everyRun = "every run"
 
-// Rebuilds lists what is known, before any run, to rebuild the table. It leaves out the changes of sources with no partitions.
+// Rebuilds lists what is known, before any run, to rebuild the table.
+// It leaves out the changes of sources with no partitions.
 func (m *Model) Rebuilds() (all []Rebuild) {
 	if m.Unstable != nil {
 		return []Rebuild{{everyRun, m.Unstable.Reason, m.Unstable.At}}

@@ -1,7 +1,6 @@
 package impact
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -82,7 +81,9 @@ type reference struct {
 	pseudo bool
 }
 
-func (m *Model) findReferences(analyzer sqltree.Analyzer, script *typed, scans []mapping.Input) (found []reference, err error) {
+func (m *Model) findReferences(
+	analyzer sqltree.Analyzer, script *typed, scans []mapping.Input,
+) (found []reference, err error) {
 	items, err := fromItems(analyzer, m.SQL.String())
 	// A subquery has no pseudocolumns. Their names can mean nothing else, so the text tells if they are used.
 	usesPseudocolumns := func(item fromItem) bool {
@@ -99,8 +100,19 @@ func (m *Model) findReferences(analyzer sqltree.Analyzer, script *typed, scans [
 		}
 		pseudo := s.Schema.Index(s.key()) < 0 && usesPseudocolumns(item)
 		if !pseudo || item.owner != nil && !item.padded {
-			found = append(found, reference{item, s, cmp.Or(s.Declared, input.Map), pseudo})
+			found = append(found, reference{item, s, input.Map, pseudo})
 		}
 	}
 	return found, err
+}
+
+// bounds reports whether every read of a source can be bounded.
+func (m *Model) bounds(s *Source) bool {
+	n := 0
+	for _, r := range m.references {
+		if r.source == s {
+			n++
+		}
+	}
+	return n == s.scans
 }

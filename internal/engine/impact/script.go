@@ -105,7 +105,8 @@ func (t *typed) derive(params []warehouse.Param) []mapping.Input {
 			}
 		}
 	}
-	return mapping.Derive(t.create.Query.Scan, t.create.Query.Columns[t.create.Schema.Index(t.create.Partitioning.Column)], env)
+	return mapping.Derive(t.create.Query.Scan,
+		t.create.Query.Columns[t.create.Schema.Index(t.create.Partitioning.Column)], env)
 }
 
 func literalOf(part *sqltree.Part) value.Value {

@@ -28,8 +28,12 @@ type Source struct {
 	Maps     []*mapping.Map
 	Declared *mapping.Map
 
-	byRow bool // it is read once, and each of its rows bears on one value of the partition column
-	feeds bool // the partition column comes from it, or is matched with it
+	// Feeds is set if the partition column comes from it, or is matched with it.
+	Feeds bool
+
+	byRow       bool // it is read once, and each of its rows bears on one value of the partition column
+	beforeQuery bool // a pre-operation reads it
+	scans       int  // how often it is read
 }
 
 // Label is the source's name without its project.

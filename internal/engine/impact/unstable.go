@@ -57,5 +57,6 @@ func (m *Model) unstable(script *typed) *plan.Cause {
 		return nil
 	}
 	names := strings.Join(slices.Concat(m.Settings.AuditColumns, unlisted), ", ")
-	return cause(first, fmt.Sprintf("if rows may keep the value from when they were computed, set auditColumns: [%s]", names))
+	return cause(first,
+		fmt.Sprintf("if rows may keep the value from when they were computed, set auditColumns: [%s]", names))
 }

@@ -27,7 +27,9 @@ func (t *typed) withViews(analyzer sqltree.Analyzer) *typed {
 		edits[i].At = sqltree.Span{Start: edits[i].At.Start + t.query.Start, End: edits[i].At.End + t.query.Start}
 	}
 	sql := build.Apply(t.sql, edits)
-	expanded, err := typeScript(analyzer, sql, sqltree.Span{Start: t.query.Start, End: t.query.End + sql.Len() - t.sql.Len()})
+	expanded, err := typeScript(analyzer, sql, sqltree.Span{
+		Start: t.query.Start, End: t.query.End + sql.Len() - t.sql.Len(),
+	})
 	if err != nil || budget < 0 {
 		return t
 	}
@@ -36,7 +38,9 @@ func (t *typed) withViews(analyzer sqltree.Analyzer) *typed {
 
 // expansions returns the edits that write out the views in a query, whose tree counts from an offset. Within a
 // view, where that is 0, they also name every table in full, since the view's names are relative to its own project.
-func expansions(analyzer sqltree.Analyzer, query string, tree sqltree.Node, offset int, budget *int) (edits []build.Edit) {
+func expansions(
+	analyzer sqltree.Analyzer, query string, tree sqltree.Node, offset int, budget *int,
+) (edits []build.Edit) {
 	var items map[int]fromItem
 	var visit func(n sqltree.Node)
 	visit = func(n sqltree.Node) {

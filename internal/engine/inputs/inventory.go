@@ -34,7 +34,8 @@ type listing struct {
 const mostListed = 1000
 
 // partitionsQuery groups its rows because __UNPARTITIONED__ can have one for each storage tier.
-const partitionsQuery = `SELECT partition_id, UNIX_MILLIS(MAX(last_modified_time)), SUM(total_rows), SUM(total_logical_bytes), table_name
+const partitionsQuery = `SELECT partition_id, UNIX_MILLIS(MAX(last_modified_time)),
+  SUM(total_rows), SUM(total_logical_bytes), table_name
 FROM %s.INFORMATION_SCHEMA.PARTITIONS
 WHERE table_name IN (%s) AND total_rows > 0
 GROUP BY table_name, partition_id`
@@ -67,7 +68,9 @@ func (inv *inventory) partitions(ctx context.Context, w warehouse.Warehouse, tab
 		names = append(names, sqltext.QuoteString(name.Object))
 	}
 	slices.Sort(names)
-	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: fmt.Sprintf(partitionsQuery, dataset.SQL(), strings.Join(names, ", "))})
+	result, err := warehouse.Query(ctx, w, warehouse.Job{
+		SQL: fmt.Sprintf(partitionsQuery, dataset.SQL(), strings.Join(names, ", ")),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -85,10 +88,14 @@ func (inv *inventory) partitions(ctx context.Context, w warehouse.Warehouse, tab
 
 // shards lists the tables that a wildcard matches, by their suffixes, and those that are being streamed to.
 // PARTITIONS would fail above 1,000 of them. Only the newest are asked about streaming, at one request each.
-func shards(ctx context.Context, w warehouse.Warehouse, wildcard catalog.Name) (parts Stamps, streaming []PartID, err error) {
+func shards(
+	ctx context.Context, w warehouse.Warehouse, wildcard catalog.Name,
+) (parts Stamps, streaming []PartID, err error) {
 	const newest = 3
 	prefix := strings.TrimSuffix(wildcard.Object, "*")
-	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: fmt.Sprintf(shardsQuery, wildcard.Parent().SQL(), sqltext.QuoteString(prefix))})
+	result, err := warehouse.Query(ctx, w, warehouse.Job{
+		SQL: fmt.Sprintf(shardsQuery, wildcard.Parent().SQL(), sqltext.QuoteString(prefix)),
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,7 +118,8 @@ func shards(ctx context.Context, w warehouse.Warehouse, wildcard catalog.Name) (
 	return parts, streaming, nil
 }
 
-// buffered lists the partitions that streamed rows are likely to belong to. Older ones are seen when the buffer is flushed.
+// buffered lists the partitions that streamed rows are likely to belong to.
+// Older ones are seen when the buffer is flushed.
 func buffered(table *catalog.Table, parts Stamps, now time.Time) []PartID {
 	spec := table.Partitioning
 	switch {
@@ -129,7 +137,9 @@ func buffered(table *catalog.Table, parts Stamps, now time.Time) []PartID {
 		keys = append(keys, newest, spec.KeyOf(partition.Add(int64(newest), spec.Step)))
 	} else {
 		const anyZone = 24 * time.Hour
-		span := partition.Range{Lo: int64(spec.KeyAt(table.Streaming.Add(-anyZone))), Hi: int64(spec.KeyAt(now.Add(anyZone))) + 1}
+		span := partition.Range{
+			Lo: int64(spec.KeyAt(table.Streaming.Add(-anyZone))), Hi: int64(spec.KeyAt(now.Add(anyZone))) + 1,
+		}
 		keys = slices.AppendSeq(keys, spec.Keys(partition.Of(span)))
 	}
 	ids := make([]PartID, len(keys))
@@ -139,7 +149,8 @@ func buffered(table *catalog.Table, parts Stamps, now time.Time) []PartID {
 	return ids
 }
 
-// Expired returns the partitions that are past a table's expiry. BigQuery may list them for days after it stops reading them.
+// Expired returns the partitions that are past a table's expiry.
+// BigQuery may list them for days after it stops reading them.
 func Expired(table *catalog.Table, now time.Time) partition.Set {
 	spec := table.Partitioning
 	if spec == nil || table.PartitionExpiry == 0 {

@@ -37,7 +37,8 @@ func (w *listed) Run(_ context.Context, job warehouse.Job) (stats warehouse.Stat
 	w.queries++
 	for _, name := range regexp.MustCompile(`"(\w+)"`).FindAllStringSubmatch(job.SQL, -1) {
 		for _, id := range []value.String{"20240101", "20240109"} {
-			err = errors.Join(err, job.Output.Row([]value.Value{id, value.Int(1), value.Int(2), value.Int(3), value.String(name[1])}))
+			err = errors.Join(err,
+				job.Output.Row([]value.Value{id, value.Int(1), value.Int(2), value.Int(3), value.String(name[1])}))
 		}
 	}
 	return stats, err
@@ -52,7 +53,8 @@ func TestOneListingServesADatasetUntilATableChanges(t *testing.T) {
 		table          *catalog.Table
 		parts, queries int
 	}{{daily("a"), 2, 1}, {daily("b"), 2, 1}, {expiring, 1, 1}, {changed, 2, 2}} {
-		if parts, err := site.Reader(w).Partitions(t.Context(), c.table); err != nil || len(parts) != c.parts || w.queries != c.queries {
+		if parts, err := site.Reader(w).Partitions(t.Context(), c.table); err != nil || len(parts) != c.parts ||
+			w.queries != c.queries {
 			t.Errorf("look %d: %v after %d queries, %v", i, parts, w.queries, err)
 		}
 	}

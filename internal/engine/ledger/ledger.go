@@ -33,6 +33,8 @@ type Ledger struct {
 	Turn   int64
 	// Record is JSON whose meaning is its writer's. That of an incremental table is empty.
 	Record string
+	// Holder names the job that took the last turn.
+	Holder string
 	// Lease is set if the last turn was taken by one, and that has not been given back.
 	Lease *Lease
 	// Token tells this attempt at a write from all others. It is empty if nothing is to be written.
@@ -73,7 +75,8 @@ func (l Ledger) Read(ctx context.Context, w warehouse.Warehouse) (Ledger, error)
 	turn, _ := row[1].(value.Int)
 	record, _ := row[2].(value.String)
 	holder, _ := row[3].(value.String)
-	l.Exists, l.Turn, l.Record, l.Lease = true, int64(turn), string(record), leaseIn(string(holder))
+	l.Exists, l.Turn, l.Record, l.Holder = true, int64(turn), string(record), string(holder)
+	l.Lease = leaseIn(l.Holder)
 	return l, nil
 }
 
@@ -103,9 +106,7 @@ var ErrElsewhere = errors.New("set stateDataset in tidemark.yaml to a dataset fo
 func (l Ledger) Create(ctx context.Context, w warehouse.Warehouse, location string) error {
 	sql := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS\nSELECT %d AS version, 0 AS turn, '' AS holder, %s AS record",
 		l.Name.SQL(), FormatVersion, sqltext.QuoteString(l.Record))
-	switch dataset, err := w.Dataset(ctx, l.Name.Parent()); {
-	case warehouse.Is(err, warehouse.NotFound):
-		sql = warehouse.CreateDataset(l.Name.Parent(), location) + ";\n" + sql
+	switch dataset, err := warehouse.EnsureDataset(ctx, w, l.Name.Parent(), location); {
 	case err != nil:
 		return err
 	case !strings.EqualFold(dataset.Location, location):

@@ -42,11 +42,15 @@ func (l Ledger) update(ctx context.Context, w warehouse.Warehouse, assignments, 
 	return err
 }
 
-// Overtaken reports whether a job failed because another runner had the turn, or took it. Its
-// transaction was rolled back. BigQuery tells its conflicts from other errors by their text alone.
+// Overtaken reports whether a job failed because another runner had the turn, or took it.
 func Overtaken(err error) bool {
 	e, ok := errors.AsType[*warehouse.Error](err)
-	return ok && (strings.Contains(e.Message, overtaken) || strings.Contains(e.Message, "due to concurrent update"))
+	return ok && (strings.Contains(e.Message, overtaken) || Conflict(e))
+}
+
+// Conflict reports whether a transaction was rolled back for another's sake. BigQuery tells that by its text alone.
+func Conflict(e *warehouse.Error) bool {
+	return strings.Contains(e.Message, "due to concurrent update")
 }
 
 // Queue returns once no transaction holds the turn: plain DML queues behind one.

@@ -26,23 +26,27 @@ func alter(table *catalog.Table, changes schema.Changes) (steps []plan.Step) {
 			clauses[i] = clause(c)
 		}
 		purposes = append(purposes, verb+" the "+phrase(changes))
-		ddl = append(ddl, diag.Plain("ALTER TABLE "+table.Name.SQL()+"\n  "+strings.Join(slices.Compact(clauses), ",\n  ")))
+		ddl = append(ddl,
+			diag.Plain("ALTER TABLE "+table.Name.SQL()+"\n  "+strings.Join(slices.Compact(clauses), ",\n  ")))
 	}
 	patched := func(c schema.Change) bool {
 		return c.Kind == schema.Relaxed || c.Kind == schema.Added && c.Path.Nested()
 	}
 	column := func(c schema.Change) string { return sqltext.QuoteIdent(c.Path[0]) }
 
-	change("add", changes.Of(schema.Added).Where(func(c schema.Change) bool { return !patched(c) }), func(c schema.Change) string {
-		return "ADD COLUMN IF NOT EXISTS " + column(c) + " " + c.New.Type.String()
-	})
+	change("add", changes.Of(schema.Added).Where(func(c schema.Change) bool { return !patched(c) }),
+		func(c schema.Change) string {
+			return "ADD COLUMN IF NOT EXISTS " + column(c) + " " + c.New.Type.String()
+		})
 	wider := table.Schema.Apply(changes.Of(schema.Widened))
 	change("widen", changes.Of(schema.Widened), func(c schema.Change) string { // a record's type is restated whole
 		field := schema.Schema{*wider.Find(c.Path[:1])}
 		field = field.Apply(schema.Diff(field, schema.Schema{field[0].Bare()})) // the statement takes no NOT NULL
 		return "ALTER COLUMN " + column(c) + " SET DATA TYPE " + field[0].DeclaredType()
 	})
-	change("drop", changes.Of(schema.Removed), func(c schema.Change) string { return "DROP COLUMN IF EXISTS " + column(c) })
+	change("drop", changes.Of(schema.Removed), func(c schema.Change) string {
+		return "DROP COLUMN IF EXISTS " + column(c)
+	})
 	if len(ddl) > 0 {
 		heading := plan.Notable(strings.Join(purposes, ", and "), ddl...)
 		steps = append(steps, plan.Script{Heading: heading, Atomic: len(ddl) == 1})

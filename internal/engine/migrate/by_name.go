@@ -44,7 +44,8 @@ func (f *Fit) Values(row string) []string {
 func (f *Fit) value(row, column string) string {
 	value := row + "." + sqltext.QuoteIdent(column)
 	from, to := f.Query.Find(schema.Path{column}), f.Table.Schema.Find(schema.Path{column})
-	if from == nil || to.Type.Kind != schema.Struct && to.Type.Kind != schema.Array { // BigQuery converts a scalar itself
+	// BigQuery converts a scalar itself.
+	if from == nil || to.Type.Kind != schema.Struct && to.Type.Kind != schema.Array {
 		return value
 	}
 	return schema.Convert(value, from.Type, to.Type)
@@ -53,12 +54,14 @@ func (f *Fit) value(row, column string) string {
 // Insert writes the statement that appends the query's rows to the table.
 func (f *Fit) Insert(query diag.Text) diag.Text {
 	return build.Format("INSERT INTO %s (%s)\nSELECT %s\nFROM (\n%s\n) AS "+queryRow,
-		diag.Plain(f.Table.Name.SQL()), build.ColumnList(f.Columns(), "%s"), diag.Plain(strings.Join(f.Values(queryRow), ", ")), build.Bare(query))
+		diag.Plain(f.Table.Name.SQL()), build.ColumnList(f.Columns(), "%s"),
+		diag.Plain(strings.Join(f.Values(queryRow), ", ")), build.Bare(query))
 }
 
 const queryRow = "tidemark_row"
 
-// Rows returns the query, wrapped if need be so that its records have the table's types, and the columns that needed it.
+// Rows returns the query, wrapped if need be so that its records have the table's types,
+// and the columns that needed it.
 func (f *Fit) Rows(query diag.Text) (diag.Text, []string) {
 	var names, replacements []string
 	for _, column := range f.Columns() {
@@ -70,5 +73,6 @@ func (f *Fit) Rows(query diag.Text) (diag.Text, []string) {
 	if names == nil {
 		return query, nil
 	}
-	return build.Format("SELECT * REPLACE (%s)\nFROM (\n%s\n) AS "+queryRow, diag.Plain(strings.Join(replacements, ", ")), query), names
+	return build.Format("SELECT * REPLACE (%s)\nFROM (\n%s\n) AS "+queryRow,
+		diag.Plain(strings.Join(replacements, ", ")), query), names
 }

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/build"
+	"tidemark/internal/sql/outline"
+	"tidemark/internal/sql/sqltree"
 )
 
 const (
@@ -21,7 +24,8 @@ const (
 	day          = 24 * time.Hour
 )
 
-// setOptions returns the step, if one is needed, that gives a table the partition options of its config, and changes t to match.
+// setOptions returns the step, if one is needed, that gives a table the partition options of its config,
+// and changes t to match.
 func (d Drift) setOptions(t *catalog.Table) []plan.Step {
 	if !model.PartitionedAs(t, d.Config) {
 		return nil // the options are meant for other partitions
@@ -90,8 +94,7 @@ func (d Drift) partitionOptions() (expiry time.Duration, filter bool) {
 			}
 		}
 	}
-	full := d.Config.Full
-	operations := build.Script(slices.Concat(full.Pre, full.Post)...).String()
+	operations := d.ownAlterations()
 	keepExpiry = keepExpiry || build.Mentions(operations, expiryOption)
 	if build.Mentions(operations, filterOption) {
 		filter = d.Table.RequirePartitionFilter
@@ -107,3 +110,17 @@ func (d Drift) partitionOptions() (expiry time.Duration, filter bool) {
 func expiresSooner(now, before time.Duration) bool { return now > 0 && (before == 0 || now < before) }
 
 func inDays(d time.Duration) string { return strconv.FormatFloat(float64(d)/float64(day), 'f', -1, 64) }
+
+// ownAlterations returns the statements of the model's operations that may alter the table itself.
+func (d Drift) ownAlterations() (sql string) {
+	full := d.Config.Full
+	for step := range sqltree.Steps(outline.Parse(build.Script(slices.Concat(full.Pre, full.Post)...).String()).Steps) {
+		if s, ok := step.(*sqltree.SQL); ok && s.Effect == sqltree.Defines && !s.OnDataset() {
+			name, _ := catalog.ParseName(strings.Join(s.Target, ".")) // a bad name matches nothing
+			if own := d.Table.Name; name.Object == own.Object && cmp.Or(name.Dataset, own.Dataset) == own.Dataset {
+				sql += s.Text + "\n"
+			}
+		}
+	}
+	return sql
+}

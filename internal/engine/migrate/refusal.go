@@ -42,7 +42,8 @@ func (d Drift) obstacle(changes schema.Changes) (problem, fix string) {
 	case len(conflicts) > 0:
 		return strings.Join(conflicts, "; "), "give the query's columns the table's types and field names"
 	case len(nested) > 0:
-		return "it lacks the " + phrase(nested) + ", and BigQuery cannot drop a field from a record", "select a NULL of the same type in its place"
+		return "it lacks the " + phrase(nested) + ", and BigQuery cannot drop a field from a record",
+			"select a NULL of the same type in its place"
 	case len(removed) > 0 && d.Mode == SchemaOfWindow:
 		return "it lacks the " + phrase(removed), "select what is missing"
 	case len(removed) > 0 && d.Mode != graph.SchemaSynchronize:
@@ -69,7 +70,8 @@ func (d Drift) obstacle(changes schema.Changes) (problem, fix string) {
 			use = "in an array"
 		}
 		if use != "" {
-			return fmt.Sprintf("%s is %s and cannot become %s", c.Path, use, c.New.Item()), "cast it to the table's type"
+			return fmt.Sprintf("%s is %s and cannot become %s", c.Path, use, c.New.Item()),
+				"cast it to the table's type"
 		}
 	}
 	return "", ""
@@ -93,7 +95,8 @@ func (d Drift) conflicts(changes schema.Changes) (found []string) {
 			return c.Kind == schema.Added && slices.Equal(c.Path[:len(c.Path)-1], parent)
 		})
 		if i >= 0 && gone.Path.Nested() {
-			found = append(found, fmt.Sprintf("%s is gone and %s is new, which looks like a rename", gone.Path, changes[i].Path))
+			found = append(found,
+				fmt.Sprintf("%s is gone and %s is new, which looks like a rename", gone.Path, changes[i].Path))
 		}
 	}
 	return found

@@ -75,8 +75,9 @@ func (d Drift) Follow() (*Fit, error) {
 	after := *d.Table
 	fit := &Fit{Table: &after, Query: d.Query}
 	if added := changes.Of(schema.Added); d.Mode == graph.SchemaIgnore && len(added) > 0 {
-		fit.Warnings = append(fit.Warnings, diag.Warn(d.At, "%s has no place for the query's %s", d.Table.Name, phrase(added)).
-			Note("fix", `set onSchemaChange: "EXTEND" to add new columns, or run with --full-refresh.`))
+		fit.Warnings = append(fit.Warnings,
+			diag.Warn(d.At, "%s has no place for the query's %s", d.Table.Name, phrase(added)).
+				Note("fix", `set onSchemaChange: "EXTEND" to add new columns, or run with --full-refresh.`))
 	}
 	after.Schema, fit.Steps = after.Schema.Apply(changes.Where(d.makes)), d.Alterations(changes)
 	mayLose := len(fit.Steps) > 0

@@ -45,8 +45,9 @@ func Patch(action *graph.Action, table *catalog.Table) (*warehouse.Patch, diag.L
 	for _, column := range action.Columns {
 		switch field := fields.Find(column.Path); {
 		case field == nil && len(column.PolicyTags) > 0:
-			warnings = append(warnings, diag.Warn(action.Range, "%s has no column %s, so its policy tags protect nothing",
-				table.Name, strings.Join(column.Path, ".")))
+			warnings = append(warnings,
+				diag.Warn(action.Range, "%s has no column %s, so its policy tags protect nothing",
+					table.Name, strings.Join(column.Path, ".")))
 		case field != nil && describe(field, column):
 			patch.Schema = fields
 		}

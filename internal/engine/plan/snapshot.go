@@ -5,7 +5,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
-	"tidemark/internal/warehouse"
 )
 
 const snapshotDays = 30
@@ -18,14 +17,21 @@ func SnapshotName(table *catalog.Table, stateDataset string) catalog.Name {
 	return catalog.Name{Project: table.Name.Project, Dataset: stateDataset, Object: object}
 }
 
-// Snapshot returns a step that keeps a copy of a table under a name, whose dataset is made in a location if need be.
-func Snapshot(table *catalog.Table, name catalog.Name, location string) Script {
-	create := fmt.Sprintf("CREATE SNAPSHOT TABLE IF NOT EXISTS %s CLONE %s\n"+
-		"OPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL %d DAY))",
-		name.SQL(), table.Name.SQL(), snapshotDays)
-	purpose := fmt.Sprintf("keep the table as it is now in %s, for %d days", name, snapshotDays)
-	return Script{
-		Heading: Notable(purpose, diag.Plain(warehouse.CreateDataset(name.Parent(), location)), diag.Plain(create)),
-		Atomic:  true,
+// Snapshot returns a step that keeps a copy of a table under a name. To give that an expiry takes the right
+// to delete snapshots, which a data editor lacks.
+func Snapshot(table *catalog.Table, name catalog.Name) Script {
+	create := fmt.Sprintf("CREATE SNAPSHOT TABLE IF NOT EXISTS %s CLONE %s", name.SQL(), table.Name.SQL())
+	expiry := fmt.Sprintf("\nOPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL %d DAY))",
+		snapshotDays)
+	keep := "keep the table as it is now in " + name.String()
+	lasting := Script{
+		Heading: Notable(keep+", until someone with roles/bigquery.dataOwner drops that", diag.Plain(create)),
+		Atomic:  true, Dataset: name.Parent(),
+		Advice: "a snapshot comes before this change. Let this account create tables and snapshots in " +
+			name.Parent().String() + ", or name a stateDataset in the table's location. run --literal takes none.",
 	}
+	expiring := lasting
+	expiring.Heading = Notable(fmt.Sprintf("%s, for %d days", keep, snapshotDays), diag.Plain(create+expiry))
+	expiring.IfDenied = &lasting
+	return expiring
 }

@@ -38,6 +38,13 @@ type Script struct {
 	// Answers is set if the strategy wants the rows of the script's last SELECT.
 	Answers bool
 
+	// Dataset, if set, is created first, should it not exist, in the location of the action's table.
+	Dataset catalog.Name
+	// IfDenied is run in its place if the account lacks a right.
+	IfDenied *Script
+	// Advice is the way out, should the warehouse refuse it.
+	Advice string
+
 	turn   Turn
 	record string
 }

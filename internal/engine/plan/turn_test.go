@@ -13,9 +13,11 @@ func TestTheLeaseComesAfterWhatMustComeFirst(t *testing.T) {
 	l := ledger.For(catalog.Name{Dataset: "d", Object: "t"}, "state")
 	for sql, want := range map[string]string{
 		"INSERT t q": "LEASE;\nINSERT t q;",
-		"DECLARE a DEFAULT ';'; declare b INT64; INSERT t q": "DECLARE a DEFAULT ';'; declare b INT64;\nLEASE;\nINSERT t q;",
-		"SET @@location = 'EU'; SET a = 1; DECLARE b INT64":  "SET @@location = 'EU';\nLEASE;\nSET a = 1; DECLARE b INT64;",
-		"BEGIN DECLARE a INT64; SOME NEW STATEMENT; END":     "LEASE;\nBEGIN DECLARE a INT64; SOME NEW STATEMENT; END;",
+		"DECLARE a DEFAULT ';'; declare b INT64; INSERT t q": "DECLARE a DEFAULT ';'; declare b INT64;\nLEASE;\n" +
+			"INSERT t q;",
+		"SET @@location = 'EU'; SET a = 1; DECLARE b INT64": "SET @@location = 'EU';\nLEASE;\nSET a = 1; " +
+			"DECLARE b INT64;",
+		"BEGIN DECLARE a INT64; SOME NEW STATEMENT; END": "LEASE;\nBEGIN DECLARE a INT64; SOME NEW STATEMENT; END;",
 	} {
 		script := Script{Heading: Heading{SQL: diag.Plain(sql)}}.Under(&l)
 		turn, _ := script.Turn()

@@ -32,7 +32,8 @@ func (c *Comparison) Aligned() (schema.Schema, diag.List, error) {
 		changes := schema.Diff(aligned, side.Columns)
 		if bad := changes.Of(schema.Incompatible); len(bad) > 0 {
 			return nil, nil, diag.New(c.Action.Range, "%s cannot be realigned: %s is %s there, and %s in %s",
-				c.Table.Name, bad[0].Path, bad[0].Old.Type, bad[0].New.Type, side.Name).Note("fix", "cast it to the table's type.")
+				c.Table.Name, bad[0].Path, bad[0].Old.Type, bad[0].New.Type, side.Name).
+				Note("fix", "cast it to the table's type.")
 		}
 		aligned = aligned.Apply(changes.Of(schema.Added, schema.Widened))
 	}
@@ -44,7 +45,8 @@ func (c *Comparison) Aligned() (schema.Schema, diag.List, error) {
 			if off[0].Kind == schema.Removed {
 				problem = fmt.Sprintf("it lacks %s, which is kept", off[0].Path)
 			}
-			warnings = append(warnings, diag.Warn(c.Action.Range, "an INSERT by position from %s will not fit %s: %s", side.Name, c.Table.Name, problem))
+			warnings = append(warnings, diag.Warn(c.Action.Range, "an INSERT by position from %s will not fit %s: %s",
+				side.Name, c.Table.Name, problem))
 		}
 	}
 	return aligned, warnings, nil

@@ -18,7 +18,9 @@ import (
 )
 
 // Snapshots lists those in a dataset, by their table and then the newest first.
-func Snapshots(ctx context.Context, w warehouse.Warehouse, dataset catalog.Name) (snapshots []*catalog.Table, err error) {
+func Snapshots(
+	ctx context.Context, w warehouse.Warehouse, dataset catalog.Name,
+) (snapshots []*catalog.Table, err error) {
 	if _, err := w.Dataset(ctx, dataset); warehouse.Is(err, warehouse.NotFound) {
 		return nil, nil
 	}
@@ -72,7 +74,8 @@ func (r Restoration) Decide(_ context.Context, _ *inputs.Reader, s strategy.Subj
 	}
 	next.Options = optionsClause(noExpiry(r.Snapshot))
 	// A clone would lengthen the chain of snapshots and clones, which BigQuery limits to three.
-	building := build.Script(plan.Drop(catalog.BaseTable, next.Aside), plan.Copy(r.Snapshot.Name, next.Aside, next.Options))
+	building := build.Script(plan.Drop(catalog.BaseTable, next.Aside),
+		plan.Copy(r.Snapshot.Name, next.Aside, next.Options))
 	publish := next.Publish(building, diag.Text{})
 	publish.Purpose = "copy the snapshot, and put it in place"
 	p.Steps = append(p.Steps, publish)

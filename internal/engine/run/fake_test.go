@@ -74,7 +74,11 @@ func target(name string) graph.Target { return graph.Target{Project: "p", Datase
 
 // operation is an action whose SQL is its name.
 func operation(name string, dependencies ...string) *graph.Action {
-	a := &graph.Action{Kind: graph.KindOperations, Target: target(name), Operation: &graph.Operation{Queries: []diag.Text{diag.Plain(name)}}}
+	a := &graph.Action{
+		Kind: graph.KindOperations, Target: target(name), Operation: &graph.Operation{
+			Queries: []diag.Text{diag.Plain(name)},
+		},
+	}
 	for _, dependency := range dependencies {
 		a.Dependencies = append(a.Dependencies, target(dependency))
 	}
@@ -82,5 +86,7 @@ func operation(name string, dependencies ...string) *graph.Action {
 }
 
 func table(name string, query diag.Text) *graph.Action {
-	return &graph.Action{Kind: graph.KindTable, Target: target(name), Table: &graph.Table{Full: graph.Script{Query: query}}}
+	return &graph.Action{
+		Kind: graph.KindTable, Target: target(name), Table: &graph.Table{Full: graph.Script{Query: query}},
+	}
 }

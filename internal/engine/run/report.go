@@ -32,7 +32,9 @@ func (r *Report) Succeeded() bool { return r.Count(commit.Failed)+r.Count(commit
 // OnlyUnsupported reports whether there are failures, and all are SQL that the local warehouse lacks.
 func (r *Report) OnlyUnsupported() bool {
 	return r.Count(commit.Failed) > 0 &&
-		!slices.ContainsFunc(r.Results, func(result *commit.Result) bool { return result.Status == commit.Failed && !result.Unsupported })
+		!slices.ContainsFunc(r.Results, func(result *commit.Result) bool {
+			return result.Status == commit.Failed && !result.Unsupported
+		})
 }
 
 // Diagnostics returns the warnings of all actions, then their failures.
@@ -52,7 +54,9 @@ func (r *Report) Cost() warehouse.Stats {
 	var total warehouse.Stats
 	for _, result := range r.Results {
 		s := result.Stats
-		total = total.Plus(warehouse.Stats{BytesProcessed: s.BytesProcessed, BytesBilled: s.BytesBilled, Partial: s.Partial})
+		total = total.Plus(warehouse.Stats{
+			BytesProcessed: s.BytesProcessed, BytesBilled: s.BytesBilled, Partial: s.Partial,
+		})
 	}
 	return total
 }

@@ -145,7 +145,9 @@ func (r *Runner) Run(ctx context.Context, actions []*graph.Action) *Report {
 }
 
 // skip returns the result of an action that must not start, or nil.
-func (r *Runner) skip(ctx context.Context, action *graph.Action, dependencies []*graph.Action, results map[*graph.Action]*commit.Result) *commit.Result {
+func (r *Runner) skip(
+	ctx context.Context, action *graph.Action, dependencies []*graph.Action, results map[*graph.Action]*commit.Result,
+) *commit.Result {
 	if ctx.Err() != nil {
 		return &commit.Result{Action: action, Status: commit.Skipped, Reason: commit.StopReason(ctx)}
 	}
@@ -193,7 +195,8 @@ func (r *Runner) createDataset(ctx context.Context, name catalog.Name) (*catalog
 	if r.Mode != commit.Execute {
 		return nil, nil
 	}
-	if _, err := r.Warehouse.Run(ctx, warehouse.Job{SQL: warehouse.CreateDataset(name, r.Location), Labels: r.Labels}); err != nil {
+	_, err := r.Warehouse.Run(ctx, warehouse.Job{SQL: warehouse.CreateDataset(name, r.Location), Labels: r.Labels})
+	if err != nil {
 		return nil, err
 	}
 	return r.Warehouse.Dataset(ctx, name)

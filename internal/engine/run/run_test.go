@@ -63,7 +63,8 @@ func slow() *fake {
 
 func TestActionsRunInParallelAfterTheirDependencies(t *testing.T) {
 	diamond := []*graph.Action{
-		operation("top", "unselected"), operation("a", "top"), operation("b", "top"), operation("c", "top"), operation("bottom", "a", "b", "c"),
+		operation("top", "unselected"), operation("a", "top"), operation("b", "top"), operation("c", "top"),
+		operation("bottom", "a", "b", "c"),
 	}
 	for concurrency, want := range map[int]time.Duration{0: 5 * time.Second, 2: 4 * time.Second, 9: 3 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
@@ -83,7 +84,8 @@ func TestFailureSkipsAllItsDependentsAndNothingElse(t *testing.T) {
 		operation("bad"), operation("child", "bad"), operation("grandchild", "child"), off, operation("other", "off"),
 	})
 	check(t, "outcomes", outcomes(report), []string{
-		"bad failed no", "child skipped d.bad failed", "grandchild skipped d.bad failed", "off unchanged disabled", "other ok",
+		"bad failed no", "child skipped d.bad failed", "grandchild skipped d.bad failed",
+		"off unchanged disabled", "other ok",
 	})
 	check(t, "jobs", w.sent(), []string{"bad", "other"})
 	check(t, "succeeded, unsupported", []bool{report.Succeeded(), report.OnlyUnsupported()}, []bool{false, false})
@@ -93,8 +95,12 @@ func TestTimeoutStopsWhatRunsAndStartsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
 		defer cancel()
-		report := runner(slow(), func(r *run.Runner) { r.Retries = 3 }).Run(ctx, []*graph.Action{operation("a"), operation("b"), operation("c")})
-		check(t, "outcomes", outcomes(report), []string{"a ok", "b failed the run timed out", "c skipped the run timed out"})
+		report := runner(slow(), func(r *run.Runner) { r.Retries = 3 }).Run(ctx, []*graph.Action{
+			operation("a"), operation("b"), operation("c"),
+		})
+		check(t, "outcomes", outcomes(report), []string{
+			"a ok", "b failed the run timed out", "c skipped the run timed out",
+		})
 	})
 }
 
@@ -113,7 +119,8 @@ func TestOnlySafeStepsAreRetried(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			w := failing("INSERT", c.err)
-			result := only(t, runner(w, func(r *run.Runner) { r.Retries, r.Backoff = 2, time.Second }), operation(c.sql))
+			result := only(t, runner(w, func(r *run.Runner) { r.Retries, r.Backoff = 2, time.Second }),
+				operation(c.sql))
 			if result.Status != commit.Failed || len(w.jobs) != c.jobs || result.Duration != c.time {
 				t.Errorf("%s, %v: %s after %d jobs and %v", c.sql, c.err, result.Status, len(w.jobs), result.Duration)
 			}
@@ -125,7 +132,9 @@ func TestErrorsPointIntoTheFile(t *testing.T) {
 	file := diag.NewFile("t.sqlx", "config {}\nSELECT 'é', oops")
 	action := table("t", diag.Copied(file.Range(9, len(file.Text))))
 	action.Range = file.Range(0, 6)
-	for word, want := range map[string]string{"oops": "t.sqlx:2:13 oops []", "TABLE": "t.sqlx:1:1 config [{sql CREATE OR REPLACE TABLE `p.d.t`}]"} {
+	for word, want := range map[string]string{
+		"oops": "t.sqlx:2:13 oops []", "TABLE": "t.sqlx:1:1 config [{sql CREATE OR REPLACE TABLE `p.d.t`}]",
+	} {
 		w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
 			return warehouse.Stats{}, &warehouse.Error{Message: "no", Offset: strings.Index(job.SQL, word)}
 		}}
@@ -137,7 +146,8 @@ func TestErrorsPointIntoTheFile(t *testing.T) {
 func TestDatasetsAreCreatedOnceAndOnlyForReal(t *testing.T) {
 	actions := []*graph.Action{operation("a"), operation("b")}
 	w := &fake{noDatasets: true}
-	runner(w, func(r *run.Runner) { r.Mode = commit.DryRun }, func(r *run.Runner) { r.Location = "EU" }).Run(t.Context(), actions)
+	runner(w, func(r *run.Runner) { r.Mode = commit.DryRun },
+		func(r *run.Runner) { r.Location = "EU" }).Run(t.Context(), actions)
 	check(t, "dry run", w.sent(), []string{"a", "b"})
 	check(t, "marked as dry", w.jobs[0].DryRun, true)
 
@@ -152,15 +162,20 @@ func TestOnlyAPreviewExcusesInputsThatAreNotBuilt(t *testing.T) {
 		commit.Preview: {"first ok", "reads built ok missing", "reads source failed missing"},
 		commit.DryRun:  {"first ok", "reads built failed missing", "reads source failed missing"},
 	} {
-		report := runner(failing("reads", warehouse.Errorf(warehouse.NotFound, "missing")), func(r *run.Runner) { r.Mode = mode }).Run(t.Context(), actions)
+		report := runner(failing("reads", warehouse.Errorf(warehouse.NotFound, "missing")),
+			func(r *run.Runner) { r.Mode = mode }).Run(t.Context(), actions)
 		check(t, "outcomes", outcomes(report), want)
 		check(t, "price is partial", report.Cost().Partial, mode == commit.Preview)
 	}
 }
 
 func TestAssertionFailsOnRows(t *testing.T) {
-	action := &graph.Action{Kind: graph.KindAssertion, Target: target("a"), Assertion: &graph.Assertion{Query: diag.Plain("q")}}
-	for count, want := range map[value.Int]string{0: "a ok", 1: "a failed 1 row breaks the assertion", 7: "a failed 7 rows break the assertion"} {
+	action := &graph.Action{
+		Kind: graph.KindAssertion, Target: target("a"), Assertion: &graph.Assertion{Query: diag.Plain("q")},
+	}
+	for count, want := range map[value.Int]string{
+		0: "a ok", 1: "a failed 1 row breaks the assertion", 7: "a failed 7 rows break the assertion",
+	} {
 		w := &fake{answer: func(_ context.Context, job warehouse.Job) (warehouse.Stats, error) {
 			if job.Output == nil {
 				return warehouse.Stats{}, nil
@@ -172,7 +187,9 @@ func TestAssertionFailsOnRows(t *testing.T) {
 }
 
 func TestFailedProbeStopsOnlyAPolicyThatNeedsIt(t *testing.T) {
-	for policy, want := range map[graph.OnSchemaChange]commit.Status{graph.SchemaIgnore: commit.OK, graph.SchemaExtend: commit.Failed} {
+	for policy, want := range map[graph.OnSchemaChange]commit.Status{
+		graph.SchemaIgnore: commit.OK, graph.SchemaExtend: commit.Failed,
+	} {
 		action := table("t", diag.Plain("q"))
 		action.Table.Incremental = &graph.Incremental{Script: action.Table.Full, OnSchemaChange: policy}
 		w := failing("LIMIT 0", warehouse.Errorf(warehouse.InvalidQuery, "no"))
@@ -192,7 +209,9 @@ func TestLabelsReachJobsAndTheTable(t *testing.T) {
 		}
 		return nil
 	}}
-	result := only(t, runner(w, func(r *run.Runner) { r.Labels = map[string]string{"team": "flag", "env": "ci"} }), action)
+	result := only(t, runner(w, func(r *run.Runner) {
+		r.Labels = map[string]string{"team": "flag", "env": "ci"}
+	}), action)
 	check(t, "status", result.Status, commit.OK)
 	check(t, "job labels", w.jobs[0].Labels, map[string]string{"team": "own", "env": "ci"})
 	check(t, "patches", patches, []map[string]string{{"team": "own"}, {"team": "own"}})
@@ -224,7 +243,9 @@ func TestBudgetStopsBeforeTheJobThatWouldPassIt(t *testing.T) {
 		}
 		return warehouse.Stats{BytesBilled: 10}, nil
 	}}
-	report := runner(warehouse.WithBudget(w, 20)).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	report := runner(warehouse.WithBudget(w, 20)).Run(t.Context(), []*graph.Action{
+		operation("a"), operation("b"), operation("c"),
+	})
 	check(t, "outcomes", outcomes(report), []string{
 		"a ok", "b ok", "c failed this job would bill 10 bytes, and only 0 of the 20 allowed by --max-bytes are left",
 	})
@@ -244,6 +265,7 @@ func TestJobsWithNoFullPriceShareOneBudget(t *testing.T) {
 		billed.Add(10)
 		return warehouse.Stats{BytesBilled: 10}, nil
 	}}
-	runner(warehouse.WithBudget(w, 25), func(r *run.Runner) { r.Concurrency = 3 }).Run(t.Context(), []*graph.Action{operation("a"), operation("b"), operation("c")})
+	runner(warehouse.WithBudget(w, 25), func(r *run.Runner) { r.Concurrency = 3 }).Run(t.Context(),
+		[]*graph.Action{operation("a"), operation("b"), operation("c")})
 	check(t, "bytes billed", billed.Load(), 20)
 }

@@ -70,7 +70,7 @@ func (s Subject) SnapshotName() catalog.Name {
 
 // Snapshot returns a step that keeps the table as it is now.
 func (s Subject) Snapshot() plan.Script {
-	return plan.Snapshot(s.Table, s.SnapshotName(), s.Dataset.Location)
+	return plan.Snapshot(s.Table, s.SnapshotName())
 }
 
 // HoldsRows reports whether there is a table with rows that a rebuild would replace.

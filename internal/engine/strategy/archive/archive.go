@@ -92,19 +92,23 @@ func checkTable(state strategy.Subject) error {
 	action := state.Action
 	a, name := action.Archive, state.Name()
 	if d := state.Dataset; d != nil && a.Region != "" && !strings.EqualFold(d.Location, a.Region) {
-		return diag.New(action.Range, "%s is in %s, and cannot take the jobs of the region %s", d.Name, d.Location, a.Region).
-			Note("why", "A BigQuery job reads and writes in one location only.").Note("fix", "name a table in a dataset of that region.")
+		return diag.New(action.Range, "%s is in %s, and cannot take the jobs of the region %s",
+			d.Name, d.Location, a.Region).
+			Note("why", "A BigQuery job reads and writes in one location only.").
+			Note("fix", "name a table in a dataset of that region.")
 	}
 	if state.Table == nil {
 		return nil
 	}
 	if !state.Table.Kind.Writable() {
-		return diag.New(action.Range, "%s exists and is of type %s, so it cannot be an archive", name, state.Table.Kind).
+		return diag.New(action.Range, "%s exists and is of type %s, so it cannot be an archive",
+			name, state.Table.Kind).
 			Note("fix", "give the archive another name.")
 	}
 	for _, column := range a.Identifying() {
 		if state.Table.Schema.Index(column) < 0 {
-			return diag.New(action.Range, "%s has no column %s, so its rows cannot be matched with the source's", name, column).
+			return diag.New(action.Range, "%s has no column %s, so its rows cannot be matched with the source's",
+				name, column).
 				Suggest(column, state.Table.Schema.Names())
 		}
 	}
@@ -117,7 +121,8 @@ func expiryWarnings(action *graph.Action, table *catalog.Table) diag.List {
 	if table == nil || table.Expires.IsZero() && table.PartitionExpiry == 0 {
 		return nil
 	}
-	return diag.List{diag.Warn(action.Range, "%s is set to expire, whole or by partitions, so BigQuery will delete archived rows", table.Name).
+	return diag.List{diag.Warn(action.Range,
+		"%s is set to expire, whole or by partitions, so BigQuery will delete archived rows", table.Name).
 		Note("fix", "unless that is meant, run ALTER TABLE %s SET %s", table.Name.SQL(), neverExpires)}
 }
 
@@ -162,7 +167,8 @@ func (u *update) prepare(union schema.Schema) (*catalog.Table, error) {
 	if u.Table != nil {
 		u.Reason = "each source is read from where its last run ended, less the lookback"
 		if len(u.record.Sources) == 0 {
-			u.Reason = "no earlier run is on record for this table and these settings, so all that the sources hold is read"
+			u.Reason = "no earlier run is on record for this table and these settings, " +
+				"so all that the sources hold is read"
 		}
 		fit, err := u.drift(u.Table, union, u.Action.Range).Follow()
 		if err != nil {
@@ -173,10 +179,14 @@ func (u *update) prepare(union schema.Schema) (*catalog.Table, error) {
 	}
 
 	u.Reason = "the archive does not exist yet, so all that the sources hold is copied"
-	table := &catalog.Table{Name: name, Kind: catalog.BaseTable, Schema: union, Partitioning: new(daily(union, a.TimeColumn)), Clustering: a.ClusterBy}
+	table := &catalog.Table{
+		Name: name, Kind: catalog.BaseTable, Schema: union, Partitioning: new(daily(union, a.TimeColumn)),
+		Clustering: a.ClusterBy,
+	}
 	for _, column := range a.ClusterBy {
 		if union.Index(column) < 0 {
-			return nil, diag.New(u.Action.Range, "%s cannot be clustered by %s: its sources have no such column", name, column).Suggest(column, union.Names())
+			return nil, diag.New(u.Action.Range, "%s cannot be clustered by %s: its sources have no such column",
+				name, column).Suggest(column, union.Names())
 		}
 	}
 	// The options set aside the dataset's defaults.

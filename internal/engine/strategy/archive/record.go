@@ -79,12 +79,14 @@ func (r Record) Gap(s graph.Source, retention time.Duration, now time.Time) *dia
 	if standing == Archived || standing == Missing {
 		return nil
 	}
-	d := diag.Warn(s.At, "%s was last archived %s ago, and its retention is %s", s, span(now.Sub(progress.LastRun)), span(retention))
+	d := diag.Warn(s.At, "%s was last archived %s ago, and its retention is %s",
+		s, span(now.Sub(progress.LastRun)), span(retention))
 	if standing == Overdue {
 		return d.Note("why", "Rows from %s to %s expired before they could be archived, and are lost.",
 			progress.LastRun.Format(time.DateOnly), now.Add(-retention).UTC().Format(time.DateOnly))
 	}
-	return d.Note("why", "Rows that are not archived by %s will be lost.", progress.LastRun.Add(retention).Format(time.DateOnly))
+	return d.Note("why", "Rows that are not archived by %s will be lost.",
+		progress.LastRun.Add(retention).Format(time.DateOnly))
 }
 
 func span(d time.Duration) string {

@@ -42,7 +42,8 @@ func observe(ctx context.Context, in *inputs.Reader, a *graph.Archive) (sources 
 	return sources
 }
 
-// Describe finds the columns of a source. Those that a view's metadata lists may be out of date, so a query that reads no row asks for them.
+// Describe finds the columns of a source.
+// Those that a view's metadata lists may be out of date, so a query that reads no row asks for them.
 func Describe(ctx context.Context, in *inputs.Reader, a *graph.Archive, s graph.Source) (*catalog.Table, error) {
 	name := plan.Name(s.Target)
 	if !strings.ContainsAny(name.Object, ".*") { // INFORMATION_SCHEMA and wildcards have no metadata
@@ -50,7 +51,8 @@ func Describe(ctx context.Context, in *inputs.Reader, a *graph.Archive, s graph.
 			return table, err
 		}
 	}
-	filter := sqltext.EachIdent("%s IS NULL OR %s IS NOT NULL", []string{a.TimeColumn}, "") // a table behind it may require one
+	// A table behind it may require one.
+	filter := sqltext.EachIdent("%s IS NULL OR %s IS NOT NULL", []string{a.TimeColumn}, "")
 	columns, err := in.Columns(ctx, diag.Text{}, diag.Plain("SELECT * FROM "+name.SQL()+" WHERE "+filter))
 	return &catalog.Table{Name: name, Schema: columns}, err
 }
@@ -62,10 +64,12 @@ func (u *update) checkSource(s *source) error {
 	}
 	for _, name := range a.Identifying() {
 		if columns.Index(name) < 0 {
-			return diag.New(s.At, "it has no column %s, which identifies or dates its rows", name).Suggest(name, columns.Names())
+			return diag.New(s.At, "it has no column %s, which identifies or dates its rows", name).
+				Suggest(name, columns.Names())
 		}
 	}
-	if t := columns[columns.Index(a.TimeColumn)].Type; t.Kind != schema.Timestamp && t.Kind != schema.Datetime && t.Kind != schema.Date {
+	t := columns[columns.Index(a.TimeColumn)].Type
+	if t.Kind != schema.Timestamp && t.Kind != schema.Datetime && t.Kind != schema.Date {
 		return fmt.Errorf("its timeColumn %s is %s, and must be TIMESTAMP, DATETIME or DATE", a.TimeColumn, t)
 	}
 	return nil
@@ -77,7 +81,8 @@ func (u *update) explain(s graph.Source, err error) *diag.Diagnostic {
 	}
 	d := diag.New(s.At, "%v", err)
 	if warehouse.Is(err, warehouse.AccessDenied) && u.Action.Archive.Region != "" {
-		d.Note("fix", "give this account roles/bigquery.resourceViewer on the project %s. The next run will catch up.", s.Project)
+		d.Note("fix", "give this account roles/bigquery.resourceViewer on the project %s. The next run will catch up.",
+			s.Project)
 	}
 	return d
 }
@@ -120,7 +125,8 @@ func only(fields schema.Schema, list []schema.Path, listed bool) (kept schema.Sc
 	return kept
 }
 
-// checkChoice looks for misspelt names in columns and except. Once the archive exists, a name may be one that the sources have dropped.
+// checkChoice looks for misspelt names in columns and except.
+// Once the archive exists, a name may be one that the sources have dropped.
 func (u *update) checkChoice(sources []*source) error {
 	a, table := u.Action.Archive, u.Table
 	for _, path := range paths(slices.Concat(a.Columns, a.Except)) {
@@ -128,7 +134,8 @@ func (u *update) checkChoice(sources []*source) error {
 			slices.ContainsFunc(sources, func(s *source) bool { return s.all.Find(path) != nil }) {
 			continue
 		}
-		d := diag.New(u.Action.Range, "no source of %s has the column %s", u.Action.Target, path).Suggest(path.String(), sources[0].all.Names())
+		d := diag.New(u.Action.Range, "no source of %s has the column %s", u.Action.Target, path).
+			Suggest(path.String(), sources[0].all.Names())
 		if table == nil {
 			return d
 		}

@@ -28,7 +28,8 @@ func (u *update) upsert(s *source, table *catalog.Table) plan.Script {
 	step := plan.Transaction(u.Ledger, u.record.String(), stage, diag.Plain(w.merge()), diag.Plain(w.summary()))
 	step.Purpose = fmt.Sprintf("upsert %s from %s", w.window, s.Source)
 	step.Atomic, step.Independent, step.Answers = true, true, true
-	step.Trial = plan.Trial{SQL: w.read(), Estimated: true} // a dry run has no staged rows, so it prices the two windows
+	// A dry run has no staged rows, so it prices the two windows.
+	step.Trial = plan.Trial{SQL: w.read(), Estimated: true}
 	if u.Table != nil {
 		stored := "SELECT * FROM " + table.Name.SQL() + "\nWHERE " + w.inWindow("", w.open(""))
 		step.Trial.SQL = build.Script(step.Trial.SQL, diag.Plain(stored))

@@ -50,7 +50,8 @@ func (w writer) inWindow(row, recent string) string {
 		for n < len(days) && days[n] == days[n-1]+1 {
 			n++
 		}
-		conditions = append(conditions, fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", w.clock(row), w.midnight(days[0]), w.midnight(days[n-1]+1)))
+		conditions = append(conditions,
+			fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", w.clock(row), w.midnight(days[0]), w.midnight(days[n-1]+1)))
 		days = days[n:]
 	}
 	if w.Region == "" {
@@ -64,7 +65,8 @@ func (w writer) read() diag.Text {
 	for i, column := range w.source.chosen {
 		name := sqltext.QuoteIdent(column.Name)
 		columns[i] = name
-		if part := schema.Convert(fresh+"."+name, w.source.all.Find(schema.Path{column.Name}).Type, column.Type); part != fresh+"."+name {
+		part := schema.Convert(fresh+"."+name, w.source.all.Find(schema.Path{column.Name}).Type, column.Type)
+		if part != fresh+"."+name {
 			columns[i] = part + " AS " + name
 		}
 	}
@@ -78,7 +80,8 @@ func (w writer) read() diag.Text {
 			b.Plain("\n  ")
 		}
 	}
-	b.Plain(") IS TRUE AS tidemark_unfinished\nFROM " + plan.Name(w.source.Target).SQL() + " AS " + fresh + "\nWHERE " + w.inWindow("", w.open("")))
+	b.Plain(") IS TRUE AS tidemark_unfinished\nFROM " + plan.Name(w.source.Target).SQL() + " AS " + fresh + "\nWHERE " +
+		w.inWindow("", w.open("")))
 	return b.Text()
 }
 
@@ -88,17 +91,20 @@ func (w writer) describeKey(row string) string {
 	for i, name := range w.Key {
 		labels[i] = strings.ReplaceAll(name, "%", "%%") + " = %T"
 	}
-	return "FORMAT(" + sqltext.QuoteString("("+strings.Join(labels, ", ")+")") + ", " + sqltext.EachIdent(row+".%s", w.Key, ", ") + ")"
+	return "FORMAT(" + sqltext.QuoteString("("+strings.Join(labels, ", ")+")") + ", " +
+		sqltext.EachIdent(row+".%s", w.Key, ", ") + ")"
 }
 
 func (w writer) checkKeys() string {
-	return fmt.Sprintf("SELECT ERROR('the key ' || %s || IF(COUNT(*) > 1, ' is repeated', ' has a NULL') || ', so none of its rows were archived')\n"+
+	return fmt.Sprintf("SELECT ERROR('the key ' || %s || IF(COUNT(*) > 1, ' is repeated', ' has a NULL') || ', "+
+		"so none of its rows were archived')\n"+
 		"FROM tidemark_rows AS %s GROUP BY %s\nHAVING COUNT(*) > 1 OR %s LIMIT 1",
 		w.describeKey(fresh), fresh, w.freshKey(), sqltext.EachIdent(fresh+".%s IS NULL", w.Key, " OR "))
 }
 
 func (w writer) findRange() string {
-	return fmt.Sprintf("SET (tidemark_first, tidemark_last) = (SELECT AS STRUCT MIN(%s), MAX(%[1]s) FROM tidemark_rows WHERE %s)", w.clock(""), w.open(""))
+	return fmt.Sprintf("SET (tidemark_first, tidemark_last) = (SELECT AS STRUCT MIN(%s), "+
+		"MAX(%[1]s) FROM tidemark_rows WHERE %s)", w.clock(""), w.open(""))
 }
 
 // matches is the condition that two rows are one, bounded so that only the partitions of the staged rows are read.
@@ -120,13 +126,17 @@ func (w writer) merge() string {
 	columns := w.fit.Columns()
 	var moved string
 	if !slices.ContainsFunc(w.Key, func(name string) bool { return strings.EqualFold(name, w.TimeColumn) }) {
-		complaint := sqltext.QuoteString(" is archived with another " + w.TimeColumn + ": that has changed, or two rows share the key")
-		moved = fmt.Sprintf("WHEN MATCHED AND %s IS DISTINCT FROM %s THEN\n  UPDATE SET %s = ERROR('the key ' || %s || %s)\n",
+		complaint := sqltext.QuoteString(" is archived with another " + w.TimeColumn +
+			": that has changed, or two rows share the key")
+		moved = fmt.Sprintf("WHEN MATCHED AND %s IS DISTINCT FROM %s THEN\n"+
+			"  UPDATE SET %s = ERROR('the key ' || %s || %s)\n",
 			w.clock(stored), w.clock(fresh), w.clock(""), w.describeKey(fresh), complaint)
 	}
-	return fmt.Sprintf("MERGE %s AS %s\nUSING (\n%s\n) AS %s\nON %s\n%sWHEN MATCHED THEN\n  UPDATE SET %s\nWHEN NOT MATCHED THEN\n  INSERT (%s) VALUES (%s)",
+	return fmt.Sprintf("MERGE %s AS %s\nUSING (\n%s\n) AS %s\nON %s\n%sWHEN MATCHED THEN\n  UPDATE SET %s\n"+
+		"WHEN NOT MATCHED THEN\n  INSERT (%s) VALUES (%s)",
 		w.fit.Table.Name.SQL(), stored, w.converted(), fresh, w.matches(), moved,
-		sqltext.EachIdent("%s = "+fresh+".%s", columns, ", "), sqltext.IdentList(columns), sqltext.EachIdent(fresh+".%s", columns, ", "))
+		sqltext.EachIdent("%s = "+fresh+".%s", columns, ", "), sqltext.IdentList(columns),
+		sqltext.EachIdent(fresh+".%s", columns, ", "))
 }
 
 // converted selects the staged rows with the archive's types. A record takes what the source no longer has from the
@@ -140,17 +150,20 @@ func (w writer) converted() string {
 			replacements = append(replacements, sql+" AS "+name)
 		}
 		if schema.Lacks(from.Type, to.Type) { // a table that was kept by hand may hold a key twice
-			join = fmt.Sprintf("\nLEFT JOIN (SELECT * FROM %s AS %s WHERE %s) AS %[2]s\nON %[4]s\nQUALIFY ROW_NUMBER() OVER (PARTITION BY %[5]s) = 1",
+			join = fmt.Sprintf("\nLEFT JOIN (SELECT * FROM %s AS %s WHERE %s) AS %[2]s\nON %[4]s\n"+
+				"QUALIFY ROW_NUMBER() OVER (PARTITION BY %[5]s) = 1",
 				w.fit.Table.Name.SQL(), stored, w.staged(), w.sameKey(), w.freshKey())
 		}
 	}
 	if replacements == nil {
 		return "SELECT * FROM tidemark_rows"
 	}
-	return "SELECT " + fresh + ".* REPLACE (" + strings.Join(replacements, ", ") + ")\nFROM tidemark_rows AS " + fresh + join
+	return "SELECT " + fresh + ".* REPLACE (" + strings.Join(replacements, ", ") + ")\nFROM tidemark_rows AS " +
+		fresh + join
 }
 
 // summary has a row for each day: its newest time, and whether any of its rows is unfinished.
 func (w writer) summary() string {
-	return fmt.Sprintf("SELECT TIMESTAMP(MAX(%s)), LOGICAL_OR(tidemark_unfinished) FROM tidemark_rows GROUP BY DATE(%[1]s)", w.clock(""))
+	return fmt.Sprintf("SELECT TIMESTAMP(MAX(%s)), LOGICAL_OR(tidemark_unfinished) FROM tidemark_rows GROUP "+
+		"BY DATE(%[1]s)", w.clock(""))
 }

@@ -89,10 +89,8 @@ func (p *planner) Emit() (*plan.Plan, error) { return &p.Plan, nil }
 
 // Review implements strategy.Decision.
 func (p *planner) Review(_ context.Context, _ *inputs.Reader, outcome strategy.Outcome) (strategy.Review, error) {
-	warnings, err := p.reviewFallback(outcome)
-	if err != nil {
-		return strategy.Review{Warnings: warnings}, err
-	}
+	review, err := p.reviewFallback(outcome)
 	// A plain table needs no ledger, and that of an incremental one has no record.
-	return strategy.Review{Record: new(""), Forget: p.Action.Kind == graph.KindTable, Warnings: warnings}, nil
+	review.Record, review.Forget = new(""), p.Action.Kind == graph.KindTable
+	return review, err
 }

@@ -74,7 +74,8 @@ func (w *world) drift(policy graph.OnSchemaChange, query string) {
 // nest gives the table and the query an array of records.
 func (w *world) nest(policy graph.OnSchemaChange, table, query string) {
 	w.drift(policy, "day DATE, n INT64")
-	w.state.Table.Schema, w.state.Columns = append(w.state.Table.Schema, record("legs", table)), append(w.state.Columns, record("legs", query))
+	w.state.Table.Schema = append(w.state.Table.Schema, record("legs", table))
+	w.state.Columns = append(w.state.Columns, record("legs", query))
 }
 
 func (w *world) set(assignments ...string) {
@@ -169,10 +170,14 @@ func TestRebuild(t *testing.T) {
 		{"full refresh of a protected table", func(w *world) { w.options.FullRefresh, w.inc.Protected = true, true }},
 		{"a table becomes a view", func(w *world) { w.become(graph.KindView) }},
 		{"a table becomes a view, literally", func(w *world) { w.become(graph.KindView); w.options.Literal = true }},
-		{"a materialized view becomes an incremental table", func(w *world) { w.state.Table.Kind = catalog.MaterializedView }},
+		{"a materialized view becomes an incremental table", func(w *world) {
+			w.state.Table.Kind = catalog.MaterializedView
+		}},
 		{"a snapshot is in the way", func(w *world) { w.state.Table.Kind = catalog.Snapshot }},
 		{"new partitioning", func(w *world) { w.become(graph.KindTable); w.table.PartitionBy = "day" }},
-		{"new clustering, with a full refresh", func(w *world) { w.table.ClusterBy, w.options.FullRefresh = []string{"n"}, true }},
+		{"new clustering, with a full refresh", func(w *world) {
+			w.table.ClusterBy, w.options.FullRefresh = []string{"n"}, true
+		}},
 		{"a full refresh takes the lease after its declarations", func(w *world) {
 			w.turns(4)
 			w.options.FullRefresh, w.table.Full.Pre = true, texts("SET @@location = 'EU'; DECLARE a INT64; SET a = 1")
@@ -185,7 +190,11 @@ func TestRebuild(t *testing.T) {
 		}},
 		{"disabled", func(w *world) { w.action.Disabled = true }},
 		{"operations", func(w *world) {
-			w.action = &graph.Action{Operation: &graph.Operation{Queries: texts("\nDELETE a WHERE TRUE\n", " -- nothing\n", "CALL p(); CALL q()")}}
+			w.action = &graph.Action{
+				Operation: &graph.Operation{
+					Queries: texts("\nDELETE a WHERE TRUE\n", " -- nothing\n", "CALL p(); CALL q()"),
+				},
+			}
 		}},
 		{"assertion", func(w *world) {
 			w.action.Table, w.action.Assertion = nil, &graph.Assertion{Query: diag.Plain("SELECT 1 FROM a; -- note")}
@@ -201,7 +210,8 @@ func TestIncrement(t *testing.T) {
 			w.inc.UniqueKey, w.inc.UpdatePartitionFilter = []string{"day", "n"}, " day >= since -- cheap"
 		}},
 		{"merge with predicates", func(w *world) {
-			w.inc.UniqueKey, w.inc.Predicates = []string{"n"}, []string{"DATAFORM_DEST.day > a OR b", "DATAFORM_SOURCE.t.x"}
+			w.inc.UniqueKey = []string{"n"}
+			w.inc.Predicates = []string{"DATAFORM_DEST.day > a OR b", "DATAFORM_SOURCE.t.x"}
 		}},
 		{"a filter that names the old aliases", func(w *world) {
 			w.inc.UniqueKey, w.inc.UpdatePartitionFilter = []string{"n"}, "day > a AND T.day <= S.day"
@@ -211,15 +221,22 @@ func TestIncrement(t *testing.T) {
 		}},
 		{"insert_overwrite", func(w *world) {
 			w.partitionByDay()
-			w.inc.Strategy, w.inc.UniqueKey, w.inc.UpdatePartitionFilter = graph.StrategyInsertOverwrite, []string{"ignored"}, "n > 0"
+			w.inc.Strategy = graph.StrategyInsertOverwrite
+			w.inc.UniqueKey = []string{"ignored"}
+			w.inc.UpdatePartitionFilter = "n > 0"
 		}},
-		{"a changed layout is not applied", func(w *world) { w.partitionByDay(); w.table.PartitionBy = "DATE_TRUNC(day, MONTH)" }},
+		{"a changed layout is not applied", func(w *world) {
+			w.partitionByDay()
+			w.table.PartitionBy = "DATE_TRUNC(day, MONTH)"
+		}},
 		{"comments and dashes at the ends of pieces", func(w *world) {
-			w.inc.Pre = texts("DECLARE a DEFAULT 'a--b'", "", "SET a = 'x' -- one\n-- two", "SET a = 'y' # three", "-- only; a comment", "SET a = ';';")
+			w.inc.Pre = texts("DECLARE a DEFAULT 'a--b'", "", "SET a = 'x' -- one\n-- two", "SET a = 'y' # three",
+				"-- only; a comment", "SET a = ';';")
 			w.inc.Query, w.inc.Post = diag.Plain("SELECT day, n FROM fresh; -- last"), texts("SELECT 1 /* ; */")
 		}},
 		{"--set", func(w *world) {
-			w.inc.Pre = texts("DECLARE Since DEFAULT (SELECT MAX(day) FROM t); -- resume\nDECLARE a, `b`, c INT64 DEFAULT 1",
+			w.inc.Pre = texts("DECLARE Since DEFAULT (SELECT MAX(day) FROM t); -- resume\nDECLARE a, `b`, "+
+				"c INT64 DEFAULT 1",
 				"BEGIN DECLARE late ARRAY<STRING>; SET (a, late) = (1, []); END; SELECT 'DECLARE since DEFAULT 1'")
 			w.set("since=DATE '2020-01-01'", "since=DATE '2024-01-01' -- the last wins", "b=2", "late=['x=y']")
 		}},
@@ -241,7 +258,9 @@ func TestSchemaChange(t *testing.T) {
 			w.inc.Pre, w.inc.Post = texts("BEGIN TRANSACTION"), texts("COMMIT")
 		}},
 		{"EXTEND, removed", func(w *world) { w.drift(graph.SchemaExtend, "day DATE") }},
-		{"EXTEND, a type that loses digits", func(w *world) { w.drift(graph.SchemaExtend, "day DATE, n FLOAT64, extra BOOL") }},
+		{"EXTEND, a type that loses digits", func(w *world) {
+			w.drift(graph.SchemaExtend, "day DATE, n FLOAT64, extra BOOL")
+		}},
 		{"EXTEND, a wider clustering column", func(w *world) {
 			w.drift(graph.SchemaExtend, "day DATE, n NUMERIC")
 			w.table.ClusterBy, w.state.Table.Clustering = []string{"n"}, []string{"n"}
@@ -251,15 +270,25 @@ func TestSchemaChange(t *testing.T) {
 			w.inc.Pre = texts("CALL d.prepare()")
 		}},
 		{"SYNCHRONIZE", func(w *world) { w.drift(graph.SchemaSynchronize, "DAY DATE, m INT64") }},
-		{"SYNCHRONIZE, literally", func(w *world) { w.drift(graph.SchemaSynchronize, "day STRING"); w.options.Literal = true }},
-		{"SYNCHRONIZE, a key removed", func(w *world) { w.drift(graph.SchemaSynchronize, "day DATE"); w.inc.UniqueKey = []string{"`N`"} }},
-		{"SYNCHRONIZE, the partition column removed", func(w *world) { w.drift(graph.SchemaSynchronize, "n INT64"); w.partitionByDay() }},
+		{"SYNCHRONIZE, literally", func(w *world) {
+			w.drift(graph.SchemaSynchronize, "day STRING")
+			w.options.Literal = true
+		}},
+		{"SYNCHRONIZE, a key removed", func(w *world) {
+			w.drift(graph.SchemaSynchronize, "day DATE")
+			w.inc.UniqueKey = []string{"`N`"}
+		}},
+		{"SYNCHRONIZE, the partition column removed", func(w *world) {
+			w.drift(graph.SchemaSynchronize, "n INT64")
+			w.partitionByDay()
+		}},
 		{"SYNCHRONIZE, every column removed", func(w *world) { w.drift(graph.SchemaSynchronize, "other INT64") }},
 		{"fields in another order, at two depths", func(w *world) {
 			trip := func(fields ...schema.Field) schema.Schema {
 				return schema.Schema{{Name: "trip", Type: schema.StructOf(fields...)}}
 			}
-			w.state.Table.Schema = trip(record("legs", "origin STRING, goal STRING"), record("unnamed", "a INT64, b INT64"))
+			w.state.Table.Schema = trip(record("legs", "origin STRING, goal STRING"),
+				record("unnamed", "a INT64, b INT64"))
 			w.state.Columns = trip(record("LEGS", "goal STRING, origin STRING"), record("unnamed", " INT64,  INT64"))
 		}},
 		{"EXTEND, a new field in an array, a wider one in a record, and NULL allowed", func(w *world) {
@@ -270,15 +299,25 @@ func TestSchemaChange(t *testing.T) {
 			w.state.Table.Schema = append(w.state.Table.Schema, parcel("weight INT64, price INT64, code STRING"))
 			w.state.Columns = append(w.state.Columns, parcel("weight NUMERIC, price BIGNUMERIC, code STRING"))
 			w.state.Table.Schema[3].Type.Fields[2].Limits.MaxLength = 3
-			w.state.Table.Schema[0].Required, w.state.Table.Schema[1].Required, w.inc.UniqueKey = true, true, []string{"day"}
+			w.state.Table.Schema[0].Required = true
+			w.state.Table.Schema[1].Required = true
+			w.inc.UniqueKey = []string{"day"}
 		}},
 		{"IGNORE, a new field and a narrower one", func(w *world) { w.nest("", "a NUMERIC", "new BOOL, a INT64") }},
 		{"FAIL, a new field", func(w *world) { w.nest(graph.SchemaFail, "a INT64", "a INT64, new BOOL") }},
-		{"SYNCHRONIZE, a field removed", func(w *world) { w.nest(graph.SchemaSynchronize, "a INT64, b INT64", "a INT64") }},
+		{"SYNCHRONIZE, a field removed", func(w *world) {
+			w.nest(graph.SchemaSynchronize, "a INT64, b INT64", "a INT64")
+		}},
 		{"EXTEND, a wider field in an array", func(w *world) { w.nest(graph.SchemaExtend, "a INT64", "a NUMERIC") }},
 		{"a new expiry and a required filter", func(w *world) {
 			w.partitionByDay()
 			w.table.PartitionExpirationDays, w.table.RequirePartitionFilter = 30, true
+		}},
+		{"an operation sets the expiry of another table, and the filter of this one", func(w *world) {
+			w.partitionByDay()
+			w.table.PartitionExpirationDays, w.state.Table.RequirePartitionFilter = 60, true
+			w.table.Full.Post = texts("ALTER TABLE d.log SET OPTIONS (partition_expiration_days = 1)",
+				"ALTER TABLE `p.d.t` SET OPTIONS (require_partition_filter = TRUE)")
 		}},
 		{"options taken out of the config", func(w *world) {
 			w.partitionByDay()
@@ -286,12 +325,18 @@ func TestSchemaChange(t *testing.T) {
 		}},
 		{"an expiry from the dataset, and a filter from additionalOptions, stay", func(w *world) {
 			w.partitionByDay()
-			w.state.Table.PartitionExpiry, w.state.Dataset.PartitionExpiry, w.state.Table.RequirePartitionFilter = time.Hour, time.Hour, true
+			w.state.Table.PartitionExpiry = time.Hour
+			w.state.Dataset.PartitionExpiry = time.Hour
+			w.state.Table.RequirePartitionFilter = true
 			w.table.AdditionalOptions = []graph.Pair{{Key: "require_partition_filter", Value: "true"}}
 		}},
 		{"a renamed field, and one of another type", func(w *world) {
-			w.state.Table.Schema = schema.Schema{record("legs", "origin STRING, goal STRING"), record("parcel", "weight INT64")}
-			w.state.Columns = schema.Schema{record("legs", "origin STRING, destination STRING"), record("parcel", "Weight STRING")}
+			w.state.Table.Schema = schema.Schema{
+				record("legs", "origin STRING, goal STRING"), record("parcel", "weight INT64"),
+			}
+			w.state.Columns = schema.Schema{
+				record("legs", "origin STRING, destination STRING"), record("parcel", "Weight STRING"),
+			}
 		}},
 	})
 }
@@ -307,7 +352,9 @@ func TestProbe(t *testing.T) {
 	tell(t, show, []story{
 		{"first build", func(w *world) { w.state.Table = nil }},
 		{"IGNORE, literally", func(w *world) { w.options.Literal = true }},
-		{"IGNORE, when pre-operations may change the columns", func(w *world) { w.inc.Pre = texts("ALTER TABLE t ADD COLUMN x INT64") }},
+		{"IGNORE, when pre-operations may change the columns", func(w *world) {
+			w.inc.Pre = texts("ALTER TABLE t ADD COLUMN x INT64")
+		}},
 		{"nothing is read or written", func(w *world) {
 			w.inc.OnSchemaChange = graph.SchemaExtend
 			w.inc.Pre = texts(`
@@ -364,7 +411,8 @@ func TestScriptsMapBackToTheFile(t *testing.T) {
 	file := diag.NewFile("t.sqlx", "DECLARE a DEFAULT 1; DECLARE b DEFAULT early -- c\n\n  SELECT late FROM x;\n")
 	w := newWorld()
 	split := strings.Index(file.Text, "\n")
-	w.inc.Pre, w.inc.Query = []diag.Text{diag.Copied(file.Range(0, split))}, diag.Copied(file.Range(split, len(file.Text)))
+	w.inc.Pre = []diag.Text{diag.Copied(file.Range(0, split))}
+	w.inc.Query = diag.Copied(file.Range(split, len(file.Text)))
 	w.inc.UniqueKey = []string{"n"}
 	w.set("a=typed + 1")
 	p, err := w.plan()
@@ -372,7 +420,9 @@ func TestScriptsMapBackToTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	sql := p.Steps[0].Head().SQL
-	for word, want := range map[string]string{"early": "t.sqlx:1:40", "late": "t.sqlx:3:10", "typed": "--set:1:3", "MERGE": ""} {
+	for word, want := range map[string]string{
+		"early": "t.sqlx:1:40", "late": "t.sqlx:3:10", "typed": "--set:1:3", "MERGE": "",
+	} {
 		at := strings.Index(sql.String(), word)
 		if got := sql.Locate(at, at+len(word)).String(); got != want {
 			t.Errorf("%s is placed at %q, want %q", word, got, want)
@@ -391,7 +441,8 @@ func TestParseAssignmentRefusesWhatIsNoExpression(t *testing.T) {
 // Whatever the pre-operations hold, planning leaves it to the warehouse to refuse them.
 func FuzzPreOperations(f *testing.F) {
 	for _, seed := range []string{
-		"DECLARE a, b INT64 DEFAULT (SELECT 1 FROM t); SET a = 2", "DECLARE a,", "CREATE OR", "CREATE TEMP TABLE AS", "END; END; EXCEPTION",
+		"DECLARE a, b INT64 DEFAULT (SELECT 1 FROM t); SET a = 2", "DECLARE a,", "CREATE OR", "CREATE TEMP TABLE AS",
+		"END; END; EXCEPTION",
 		"x: BEGIN IF CASE THEN", "DECLARE a DEFAULT -- FROM", "CREATE PROCEDURE BEGIN REPEAT UNTIL", "DECLARE `", "a:;",
 	} {
 		f.Add(seed)

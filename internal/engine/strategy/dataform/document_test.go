@@ -14,7 +14,9 @@ import (
 func TestPatch(t *testing.T) {
 	w := newWorld()
 	original := func() schema.Schema {
-		return schema.Schema{record("a", "b STRING"), {Name: "ab", Type: schema.String.Type(), PolicyTags: []string{"kept"}}}
+		return schema.Schema{
+			record("a", "b STRING"), {Name: "ab", Type: schema.String.Type(), PolicyTags: []string{"kept"}},
+		}
 	}
 	table := w.state.Table
 	table.Schema, table.ETag, table.Labels = original(), "v1", map[string]string{"same": "1", "theirs": "2"}
@@ -26,7 +28,9 @@ func TestPatch(t *testing.T) {
 		{Path: []string{"ab", "typo"}, PolicyTags: []string{"pii"}},
 	}
 
-	want := &warehouse.Patch{Description: new("Trips"), Labels: map[string]string{"empty": ""}, Schema: original(), ETag: "v1"}
+	want := &warehouse.Patch{
+		Description: new("Trips"), Labels: map[string]string{"empty": ""}, Schema: original(), ETag: "v1",
+	}
 	nested := &want.Schema[0].Type.Elem.Fields[0]
 	nested.Description, nested.PolicyTags, want.Schema[1].Description = "nested", []string{"pii"}, "flat"
 	got, warnings := model.Patch(w.action, table)

@@ -5,6 +5,7 @@ import (
 
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/ledger"
 	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/build"
@@ -15,8 +16,20 @@ import (
 // addGuarded adds the step with the ledger's turn taken: in a transaction that holds
 // every change of the table if there can be one, and else by a lease.
 func (r *rewriter) addGuarded(step plan.Script) {
-	if span, ok := r.transaction(); ok {
-		r.add(r.inTransaction(step, span))
+	span, ok := r.transaction()
+	if r.replacesTable() { // no transaction can hold that
+		if ok {
+			step = r.inTransaction(nil, step, span)
+		}
+		r.addLeased(step, true)
+		return
+	}
+	if ok {
+		if r.Ledger != nil {
+			r.record(plan.Guard, true, sqltree.Span{},
+				"that transaction commits only if no other run has written since this one began")
+		}
+		r.add(r.inTransaction(r.Ledger, step, span))
 		return
 	}
 	writes, hidden := r.writes(), r.hidesStatements()
@@ -33,16 +46,16 @@ func (r *rewriter) addGuarded(step plan.Script) {
 	case len(writes) == 1 && !hidden && r.fitsAlone(writes[0]):
 		r.record(plan.Guard, true, sqltree.Span{},
 			"the new rows commit only if no other run has written since this one began")
-		r.add(r.inTransaction(step, sqltree.SpanOf(r.enclose(writes))))
+		r.add(r.inTransaction(r.Ledger, step, sqltree.SpanOf(r.enclose(writes))))
 	default:
 		r.addLeased(step, hidden || r.deletes())
 	}
 }
 
-// inTransaction puts a span of the step's script in a transaction that claims the turn.
-func (r *rewriter) inTransaction(step plan.Script, span sqltree.Span) plan.Script {
+// inTransaction puts a span of the step's script in a transaction that claims a ledger's turn.
+func (r *rewriter) inTransaction(l *ledger.Ledger, step plan.Script, span sqltree.Span) plan.Script {
 	before, after := r.sql.Slice(0, span.Start), r.after(span.End)
-	guarded := plan.Transaction(r.Ledger, "", before, r.text(span), after)
+	guarded := plan.Transaction(l, "", before, r.text(span), after)
 	guarded.Purpose, guarded.Trial, guarded.Atomic = step.Purpose, step.Trial, model.AtomicAround(before, after)
 	return guarded
 }
@@ -102,5 +115,17 @@ func (r *rewriter) deletes() bool {
 	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
 		step, ok := p.Step.(*sqltree.SQL)
 		return ok && step.Effect == sqltree.Mutates && p.Target == r.Table.Name && !r.main.Holds(step.Span())
+	})
+}
+
+// replacesTable reports whether the user's operations may take rows out of the table by DDL.
+func (r *rewriter) replacesTable() bool {
+	return slices.ContainsFunc(r.analysis.Parts, func(p *sqltree.Part) bool {
+		step, ok := p.Step.(*sqltree.SQL)
+		if !ok || step.Effect != sqltree.Defines || p.Target != r.Table.Name {
+			return false
+		}
+		replaces := step.Verb == "DROP" || step.Verb == "CREATE" && step.Mode == sqltree.OrReplace
+		return step.Verb == "LOAD" || replaces && step.Object == string(sqltree.TableObject)
 	})
 }

@@ -23,7 +23,8 @@ func (r *rewriter) hoistSubqueries() {
 	var limits []prune.Limit
 	for _, part := range r.mainParts() {
 		if part.Fault != nil {
-			r.declineAll("the query could not be analyzed from the schemas of its tables alone: "+part.Fault.Message, plan.HoistSubquery)
+			r.declineAll("the query could not be analyzed from the schemas of its tables alone: "+part.Fault.Message,
+				plan.HoistSubquery)
 			return
 		}
 		limits = append(limits, prune.Limits(part, prune.Reads(part.Tree), nil)...)
@@ -49,7 +50,8 @@ func (r *rewriter) hoistSubqueries() {
 	r.filter = r.withVariables(r.filter, r.main.Start+strings.LastIndex(main, r.filter.String()), done)
 }
 
-// withVariables replaces the hoisted subqueries, listed by their ends, in a piece of the script that starts at an offset.
+// withVariables replaces the hoisted subqueries, listed by their ends,
+// in a piece of the script that starts at an offset.
 func (r *rewriter) withVariables(piece diag.Text, offset int, done []hoisted) diag.Text {
 	untouched := sqltree.Span{Start: offset, End: offset + piece.Len()}
 	for _, l := range slices.Backward(done) {
@@ -64,7 +66,8 @@ func (r *rewriter) withVariables(piece diag.Text, offset int, done []hoisted) di
 		if !strings.ContainsAny(text[l.at.End:l.at.End+1], " \t\r\n),.") {
 			name += " "
 		}
-		piece = build.Splice(piece, l.at.Start-offset, l.at.End-offset, diag.Generated(name, r.sql.Locate(l.at.Start, l.at.End)))
+		piece = build.Splice(piece, l.at.Start-offset, l.at.End-offset,
+			diag.Generated(name, r.sql.Locate(l.at.Start, l.at.End)))
 		untouched.End = l.at.Start
 	}
 	return piece

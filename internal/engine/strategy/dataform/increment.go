@@ -19,7 +19,8 @@ import (
 func (p *planner) increment() error {
 	inc := p.Action.Table.Incremental
 	if p.Options.FullRefresh {
-		p.warn(fmt.Sprintf("%s is protected, so --full-refresh does not rebuild it", p.target), "to rebuild it, take out protected: true.")
+		p.warn(fmt.Sprintf("%s is protected, so --full-refresh does not rebuild it", p.target),
+			"to rebuild it, take out protected: true.")
 	}
 	if change := model.LayoutChange(p.Table, p.Action.Table); change != "" {
 		p.warn(fmt.Sprintf("the config of %s is not in effect: %s", p.target, change),
@@ -93,7 +94,10 @@ type writer struct {
 
 func newWriter(p *planner, fit *migrate.Fit) writer {
 	inc := p.Action.Table.Incremental
-	w := writer{planner: p, inc: inc, rows: model.NewRows(inc), columns: fit.Columns(), dest: "DATAFORM_DEST", source: "DATAFORM_SOURCE"}
+	w := writer{
+		planner: p, inc: inc, rows: model.NewRows(inc), columns: fit.Columns(), dest: "DATAFORM_DEST",
+		source: "DATAFORM_SOURCE",
+	}
 	if !p.Options.Literal {
 		w.rows, w.reordered = fit.Rows(w.rows)
 	}
@@ -124,7 +128,9 @@ func (w writer) statements() []diag.Text {
 		return []diag.Text{w.merge(build.Format("(\n%s\n)", w.rows), w.filter)}
 	}
 	list := build.ColumnList(w.columns, "%s")
-	return []diag.Text{build.Format("INSERT INTO %s (%s)\nSELECT %s FROM (\n%s\n) AS insertions", w.self(), list, list, w.rows)}
+	return []diag.Text{
+		build.Format("INSERT INTO %s (%s)\nSELECT %s FROM (\n%s\n) AS insertions", w.self(), list, list, w.rows),
+	}
 }
 
 func (w writer) merge(using, filter diag.Text) diag.Text {
@@ -145,7 +151,8 @@ func (w writer) overwrite() []diag.Text {
 	staged, key := diag.Plain("tidemark_new_rows"), build.Inline(w.configured(w.Action.Table.PartitionBy))
 	return []diag.Text{
 		build.Format("CREATE OR REPLACE TEMP TABLE %s AS\n%s", staged, w.rows),
-		build.Format("BEGIN\nDECLARE tidemark_partitions DEFAULT (ARRAY(SELECT DISTINCT %s FROM %s WHERE %s IS NOT NULL))",
+		build.Format("BEGIN\nDECLARE tidemark_partitions DEFAULT (ARRAY(SELECT DISTINCT %s FROM %s WHERE %s "+
+			"IS NOT NULL))",
 			key, staged, key),
 		build.Format("MERGE %s AS %s\nUSING %s AS %s\nON FALSE\n"+
 			"WHEN NOT MATCHED BY SOURCE AND %s IN UNNEST(tidemark_partitions)%s THEN\n  DELETE\n%s",
@@ -166,9 +173,11 @@ func (w writer) configuredFilter() (diag.Text, error) {
 	if text := w.inc.UpdatePartitionFilter; build.HasCode(diag.Plain(text)) {
 		// Dataform pastes the filter after the alias and a dot, with no parentheses. Its meaning is kept.
 		if first := sqltext.Code(text)[0]; w.Table.Schema.Index(first.Name()) < 0 && !isPseudocolumn(first) {
-			return diag.Text{}, w.errorf("updatePartitionFilter must start with a column of %s, not with %q", w.target, first.Text).
+			return diag.Text{}, w.errorf("updatePartitionFilter must start with a column of %s, not with %q",
+				w.target, first.Text).
 				Note("why", "Dataform writes %q in front of it.", w.dest+".").
-				Note("fix", "start with the bare column, or use incrementalPredicates and write %s before each column.", w.dest+".")
+				Note("fix", "start with the bare column, or use incrementalPredicates and write %s before each column.",
+					w.dest+".")
 		}
 		b.Append(build.Format("\n  AND "+w.dest+".%s", build.Inline(w.configured(text))))
 	}

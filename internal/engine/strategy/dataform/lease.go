@@ -30,32 +30,41 @@ func (p *planner) addLeased(step plan.Script, deletes bool) {
 	// With the turn in its name, a later run that succeeds does not drop what a failure has left.
 	p.fallback = p.SnapshotName()
 	p.fallback.Object += fmt.Sprint("_turn_", p.Ledger.Turn)
-	keep := plan.Snapshot(p.Table, p.fallback, p.Dataset.Location)
-	keep.Purpose = "keep the table in a snapshot, since no transaction would bring deleted rows back"
+	keep := plan.Snapshot(p.Table, p.fallback)
+	keep.Purpose = "keep the table in a snapshot until the script has succeeded, as no transaction holds its deletions"
 	keep.Notable, keep.Independent = false, true
-	drop := plan.Script{Atomic: true, Independent: true, Heading: plan.Heading{
-		Purpose: "drop that snapshot", SQL: build.Script(plan.Drop(catalog.Snapshot, p.fallback)),
-	}}
-	p.add(keep, p.leased(step), drop)
+	keep.IfDenied = nil // an account that cannot drop them would gather one on every run
+	p.add(keep, p.leased(step))
 }
 
-// reviewFallback adds the snapshot to a failure of the script, or warns that there was none.
-func (p *planner) reviewFallback(outcome strategy.Outcome) (diag.List, error) {
+// reviewFallback drops the snapshot once it is not needed, and else says where it is, or that there is none.
+func (p *planner) reviewFallback(outcome strategy.Outcome) (review strategy.Review, _ error) {
 	at := slices.IndexFunc(p.Steps, func(step plan.Step) bool {
 		script, ok := step.(plan.Script)
 		return ok && script.Independent
 	})
-	switch {
+	restore := "the table as it was before is kept in a snapshot: tidemark schema restore --to " +
+		p.fallback.Object + " brings it back."
+	switch written := outcome.Written; {
 	case at < 0 || len(outcome.Steps) <= at+1:
-		return nil, outcome.Err
 	case outcome.Steps[at].Err != nil:
 		warning := diag.Warn(p.Action.Range, "%s ran with no snapshot: %v", p.target.Short(), outcome.Steps[at].Err).
-			Note("why", "Its script cannot be put in a transaction, so rows that it deletes before a failure are lost.").
+			Note("why",
+				"Its script cannot be put in a transaction, so rows that it deletes before a failure are lost.").
 			Note("fix", "let this account create and delete snapshots in %s.", p.fallback.Parent())
-		return diag.List{warning}, outcome.Err
+		review.Warnings = diag.List{warning}
 	case outcome.Steps[at+1].Err != nil:
-		return nil, plan.Noted(outcome.Err, "fix", "the table as it was before is kept in a snapshot: "+
-			"tidemark schema restore --to "+p.fallback.Object+" brings it back.")
+		return review, plan.Noted(outcome.Err, "fix", restore)
+	case written.Deleted > 0 && written.Inserted+written.Updated == 0 &&
+		build.Mentions(p.Steps[at+1].Head().SQL.String(), "EXCEPTION"):
+		warning := diag.Warn(p.Action.Range, "%s lost rows and gained none, and its handler may have caught an error",
+			p.target.Short())
+		review.Warnings = diag.List{warning.Note("fix", "if that is not meant, %s", restore)}
+	default:
+		heading := plan.Heading{Purpose: "drop the snapshot", SQL: plan.Drop(catalog.Snapshot, p.fallback)}
+		next := p.Plan
+		next.Steps = []plan.Step{plan.Script{Heading: heading, Atomic: true, Independent: true}}
+		review.Next = strategy.Once{Plan: &next}
 	}
-	return nil, outcome.Err
+	return review, outcome.Err
 }

@@ -48,10 +48,14 @@ func (r *rewriter) boundMerge() (boundedMerge, bool) {
 		return boundedMerge{}, false
 	}
 	spec := r.Table.Partitioning
-	where, reason := anywhere, fmt.Sprintf("%s is not in the uniqueKey, so the partitions that hold a match are looked up first", spec.Column)
+	where, reason := anywhere,
+		fmt.Sprintf("%s is not in the uniqueKey, so the partitions that hold a match are looked up first", spec.Column)
 	switch {
-	case slices.ContainsFunc(r.inc.UniqueKey, func(key string) bool { return len(sqltext.Code(key)) == 1 && build.Mentions(key, spec.Column) }):
-		where, reason = sameValue, fmt.Sprintf("%s is in the uniqueKey, so only the range of the new rows is read", spec.Column)
+	case slices.ContainsFunc(r.inc.UniqueKey, func(key string) bool {
+		return len(sqltext.Code(key)) == 1 && build.Mentions(key, spec.Column)
+	}):
+		where = sameValue
+		reason = fmt.Sprintf("%s is in the uniqueKey, so only the range of the new rows is read", spec.Column)
 	case r.Settings.KeyFixesPartition:
 		where, reason = samePartition, "keyFixesPartition is set, so only the range of the new rows is read"
 	case r.lookupObstacle() != "":
@@ -78,7 +82,9 @@ func (r *rewriter) boundMerge() (boundedMerge, bool) {
 	}
 	stage := build.Format("CREATE OR REPLACE TEMP TABLE %s AS\nSELECT %s FROM (\n%s\n) AS %s",
 		staged, build.ColumnList(r.stagedColumns(), "%s"), r.rows, staged)
-	return boundedMerge{statements: append([]diag.Text{stage}, from(staged)...), trial: from(build.Format("(\n%s\n)", r.rows))}, true
+	return boundedMerge{
+		statements: append([]diag.Text{stage}, from(staged)...), trial: from(build.Format("(\n%s\n)", r.rows)),
+	}, true
 }
 
 // stagingObstacle says why the MERGE cannot be split into staging and a bounded MERGE, or returns "".
@@ -121,7 +127,8 @@ func isCall(e sqltree.Expr, names ...string) bool {
 func (r *rewriter) lookupObstacle() string {
 	table := r.Table
 	needed := func(column string) bool {
-		return strings.EqualFold(column, table.Partitioning.Column) || build.Mentions(strings.Join(r.inc.UniqueKey, "\n"), column)
+		return strings.EqualFold(column, table.Partitioning.Column) ||
+			build.Mentions(strings.Join(r.inc.UniqueKey, "\n"), column)
 	}
 	switch {
 	case table.RequirePartitionFilter || build.Mentions(r.filter.String(), table.Partitioning.Column):
@@ -132,7 +139,8 @@ func (r *rewriter) lookupObstacle() string {
 	return ""
 }
 
-// rowBytes estimates the size of some columns in an average row. Those of no fixed size share alike what the others leave.
+// rowBytes estimates the size of some columns in an average row.
+// Those of no fixed size share alike what the others leave.
 func rowBytes(table *catalog.Table, chosen func(column string) bool) float64 {
 	var fixed, varying, chosenFixed, chosenVarying float64
 	for _, column := range table.Schema {

@@ -48,7 +48,8 @@ func (w writer) rewrite(step plan.Script, user userScript, ready bool) {
 // narrowReads makes the rewrites that let the warehouse skip partitions.
 func (r *rewriter) narrowReads(step *plan.Script, ready bool) {
 	if props.SeesLastJob(r.text(r.main).String()) {
-		r.declineAll("the query reads a system variable that an added statement would change", plan.HoistSubquery, plan.BoundMerge)
+		r.declineAll("the query reads a system variable that an added statement would change", plan.HoistSubquery,
+			plan.BoundMerge)
 		return
 	}
 	r.reserveNames()
@@ -81,12 +82,15 @@ func typed(a *sqltree.Script) bool {
 
 // mainParts returns the parts of the writer's statements.
 func (r *rewriter) mainParts() []*sqltree.Part {
-	return slices.DeleteFunc(slices.Clone(r.analysis.Parts), func(p *sqltree.Part) bool { return !r.main.Holds(p.Step.Span()) })
+	return slices.DeleteFunc(slices.Clone(r.analysis.Parts), func(p *sqltree.Part) bool {
+		return !r.main.Holds(p.Step.Span())
+	})
 }
 
 func (r *rewriter) text(at sqltree.Span) diag.Text { return r.sql.Slice(at.Start, at.End) }
 
-// block puts statements in the scope of the new variables. DECLARE may only start a block, and the values are needed after the pre-operations.
+// block puts statements in the scope of the new variables.
+// DECLARE may only start a block, and the values are needed after the pre-operations.
 func (r *rewriter) block(statements ...diag.Text) diag.Text {
 	return build.Format("BEGIN\n%s\nEND", build.Script(slices.Concat(r.declarations, statements)...))
 }

@@ -23,10 +23,8 @@ func (r *rewriter) transaction() (sqltree.Span, bool) {
 	if obstacle, found := props.EnclosureObstacle(r.analysis, inside); found {
 		return decline(obstacle.At, obstacle.Reason)
 	}
-	r.record(plan.AddTransaction, true, writes[0], "the %d statements that change the table commit together", len(writes))
-	if r.Ledger != nil {
-		r.record(plan.Guard, true, sqltree.Span{}, "that transaction commits only if no other run has written since this one began")
-	}
+	r.record(plan.AddTransaction, true, writes[0], "the %d statements that change the table commit together",
+		len(writes))
 	return sqltree.SpanOf(inside), true
 }
 

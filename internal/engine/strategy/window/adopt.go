@@ -10,7 +10,8 @@ import (
 	"tidemark/internal/engine/strategy"
 )
 
-// Adoption is the strategy that records a table as built up to a point, as it stands and from the sources as they stand.
+// Adoption is the strategy that records a table as built up to a point,
+// as it stands and from the sources as they stand.
 type Adoption struct {
 	// Built gives the range that is built, for the table's type of partition column.
 	Built func(partition.Spec) (partition.Set, error)
@@ -33,7 +34,8 @@ func (a Adoption) Decide(ctx context.Context, in *inputs.Reader, s strategy.Subj
 		return nil, err
 	}
 	if !o.exists() {
-		return nil, diag.New(s.Action.Range, "there is no table %s, partitioned by %s, to adopt", s.Action.Target, spec).
+		return nil, diag.New(s.Action.Range, "there is no table %s, partitioned by %s, to adopt",
+			s.Action.Target, spec).
 			Note("fix", "run builds it.")
 	}
 	record := o.adopted(built)
@@ -51,15 +53,25 @@ func (o *Observation) adopted(built partition.Set) Record {
 		Seal: o.Own, Created: o.Table.Created.UnixMilli(), Shape: shapeOf(o.Table.Schema),
 	}
 	for _, source := range o.Model.Sources {
+		key := source.Name.String()
+		state := record.Sources[key]
 		if o.guards(source) { // nothing tells whether a source once began earlier, so it is taken to have
-			record.Frozen = record.Frozen.Union(o.beyond(source, SourceRecord{Layout: layoutOf(source)}, false))
+			now := SourceRecord{Layout: state.Layout}
+			state.Lapsed = o.beyond(source, now, false).Overlaps(o.held())
+			record.Frozen = record.Frozen.Union(o.beyond(source, now, state.Lapsed))
+			record.Outlived = record.Outlived.Union(o.beyond(source, now, true)) // its first day may have been cut
 		}
+		state.Proved = trusted
+		record.Sources[key] = state
+	}
+	if given.Forward {
+		record.Dated = built
 	}
 	if given.KeepHistory {
 		record.Frozen = record.Frozen.Union(o.Record.Frozen)
 	}
 	record.Frozen = record.Frozen.Minus(record.Stale.Minus(o.held()))
-	record.Outlived = o.held().Minus(o.fed()).Minus(record.Frozen)
+	record.Outlived = record.Outlived.Union(o.fed().Complement()).Intersect(o.held()).Minus(record.Frozen)
 	record.History = given.KeepHistory || given.Forward || !record.Outlived.Empty()
 	record.Stale = record.Stale.Union(inputs.Expired(o.Table, o.Now))
 	return record

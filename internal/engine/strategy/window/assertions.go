@@ -18,7 +18,8 @@ import (
 // The bad rows are gone once the transaction is rolled back, so the message says where to look.
 func (d *Decision) checks(table catalog.Name) (statements []diag.Text) {
 	for _, action := range d.Assertions {
-		sql := fmt.Sprintf(failOnProblem, sqltext.QuoteString(d.Model.Partitioning.Column), d.problems(action.Assertion, table))
+		sql := fmt.Sprintf(failOnProblem, sqltext.QuoteString(d.Model.Partitioning.Column),
+			d.problems(action.Assertion, table))
 		statements = append(statements, diag.Generated(sql, action.Range))
 	}
 	return statements
@@ -28,7 +29,8 @@ const failOnProblem = "SELECT ERROR(CONCAT('Nothing was published: a row with ',
 	"IFNULL(CAST(tidemark_place AS STRING), 'NULL'), ' breaks the assertion ', tidemark_problem))\n" +
 	"FROM (SELECT * FROM (\n%s\n) WHERE tidemark_problem IS NOT NULL LIMIT 1)"
 
-// problems returns a query that says which part of an assertion is broken, or NULL, and at which value of the partition column.
+// problems returns a query that says which part of an assertion is broken, or NULL,
+// and at which value of the partition column.
 func (d *Decision) problems(a *graph.Assertion, table catalog.Name) diag.Text {
 	rows := partition.All()
 	if !d.recheck() && d.rangeIsEnough(a) {
@@ -37,12 +39,14 @@ func (d *Decision) problems(a *graph.Assertion, table catalog.Name) diag.Text {
 	column := diag.Plain(sqltext.QuoteIdent(d.Model.Partitioning.Column))
 	from := build.Format("FROM %s\nWHERE %s", diag.Plain(table.SQL()), diag.Plain(d.Model.Condition(rows)))
 	if a.UniqueKey != "" {
-		return build.Format("SELECT %s AS tidemark_problem, MIN(%s) AS tidemark_place\n%s\nGROUP BY %s HAVING COUNT(*) > 1",
+		return build.Format("SELECT %s AS tidemark_problem, MIN(%s) AS tidemark_place\n%s\n"+
+			"GROUP BY %s HAVING COUNT(*) > 1",
 			build.Quoted("uniqueKey ("+a.UniqueKey+")"), column, from, diag.Plain(a.UniqueKey))
 	}
 	var cases diag.Builder
 	for _, condition := range a.RowConditions {
-		cases.Append(build.Format("\n  WHEN NOT (%s) THEN %s", build.Inline(condition), build.Quoted(strings.TrimSpace(condition.String()))))
+		cases.Append(build.Format("\n  WHEN NOT (%s) THEN %s",
+			build.Inline(condition), build.Quoted(strings.TrimSpace(condition.String()))))
 	}
 	return build.Format("SELECT CASE%s\nEND AS tidemark_problem, %s AS tidemark_place\n%s", cases.Text(), column, from)
 }

@@ -47,6 +47,7 @@ func (d *Decision) nextBatch(done *Decision) *Decision {
 
 func (d *Decision) inBatch(batches []partition.Set, batch plan.Batch) *Decision {
 	d.rows, d.batches, d.batch = batches[0], batches[1:], &batch
-	d.unproved, d.Causes = d.unproved.Union(d.rows), []plan.Cause{{Range: d.rows, Reason: backfillAsks}}
+	d.Causes = []plan.Cause{{Range: d.rows, Reason: backfillAsks}}
+	d.planProofs()
 	return d
 }

@@ -28,7 +28,8 @@ type Entry struct {
 // Calendar lists, in order, the partitions that have rows or are due to.
 func (d *Decision) Calendar() (entries []Entry) {
 	spec := d.Model.Partitioning
-	keys := append([]partition.Key{partition.NullKey, partition.OutOfRangeKey}, slices.Collect(spec.Keys(d.likely()))...)
+	keys := append([]partition.Key{partition.NullKey, partition.OutOfRangeKey},
+		slices.Collect(spec.Keys(d.likely()))...)
 	for _, key := range keys {
 		stamp, held := d.Own[inputs.PartID(spec.ID(key))]
 		switch stale := d.Stale.Overlaps(spec.Values(key)); {

@@ -28,13 +28,12 @@ type Decision struct {
 	fit    *migrate.Fit
 	misfit error
 
-	next     Record // as it is to be stored, but for Stale and the seal
-	changed  map[*impact.Source][]inputs.PartID
-	unproved partition.Set // ranges whose sources may never have been held against a declared mapping
-	// redeclared holds the sources of which no part has been held against the mapping as it is now declared.
-	redeclared []*impact.Source
-	risks      []risk
-	snapshot   bool
+	next     Record                             // as it is to be stored, but for Stale and the seal
+	changed  map[*impact.Source][]inputs.PartID // of each source whose parts can be compared with the record
+	unproved map[*impact.Source][]inputs.PartID
+	risks    []risk
+	snapshot bool
+	warned   bool // of a loss
 
 	found   partition.Set // where an exploration has found rows
 	batch   *plan.Batch
@@ -45,6 +44,9 @@ type Decision struct {
 func Decide(o *Observation) (*Decision, error) {
 	d := &Decision{Observation: o, next: o.Record, changed: map[*impact.Source][]inputs.PartID{}}
 	d.next.Version, d.next.Model, d.next.Sources = recordVersion, o.Digest, o.sourceRecords()
+	if o.Model.Settings.Forward && o.Record.Model != o.Digest && o.Record.Model != "" {
+		d.next.Dated = partition.All()
+	}
 	d.anew = !o.exists() || o.Options.FullRefresh
 	if !d.anew {
 		d.fit, d.misfit = migrate.DriftOf(o.Subject, o.Model.Columns).Follow()
@@ -62,10 +64,10 @@ func Decide(o *Observation) (*Decision, error) {
 			}
 		}
 		d.compareOwn()
+		d.refreeze()
 	}
-	d.unproved = d.unproved.Union(o.Record.Stale)
 	if reason != "" {
-		d.Causes, d.unproved, d.next.Backfill = nil, partition.All(), nil
+		d.Causes, d.next.Backfill = nil, nil
 		d.add(plan.Cause{Range: partition.All(), Reason: reason})
 	} else if o.Model.Unstable != nil {
 		d.add(*o.Model.Unstable)
@@ -80,6 +82,11 @@ func (d *Decision) reasonToRebuild() (string, error) {
 	switch {
 	case d.Options.FullRefresh && given.KeepHistory && d.HoldsRows():
 		return "", wouldLoseHistory(d.Subject, "--full-refresh")
+	case d.Table == nil && given.KeepHistory && !d.Record.Frozen.Empty() && !d.Options.FullRefresh:
+		return "", diag.New(d.Action.Range, "%s is gone, with rows that its sources no longer give",
+			d.Action.Target.Name).
+			Note("fix", "bring it back from a snapshot or by time travel, and adopt it. "+
+				"--full-refresh builds it from what is left.")
 	case d.Table == nil:
 		return "the table does not exist yet", nil
 	case d.Options.FullRefresh:
@@ -91,7 +98,8 @@ func (d *Decision) reasonToRebuild() (string, error) {
 	switch name := d.Action.Target.Name; {
 	case doubt != "" && d.HoldsRows() && (given.KeepHistory || given.Forward):
 		return "", diag.New(d.Action.Range, "%s has rows, but %s", name, doubt).
-			Note("why", "With history: keep or onModelChange: forward, computing them again could change or lose them.").
+			Note("why",
+				"With history: keep or onModelChange: forward, computing them again could change or lose them.").
 			Note("fix", "tidemark adopt --actions %s --through DATE takes them as built.", name)
 	case doubt != "":
 		return doubt, nil
@@ -144,6 +152,7 @@ func (d *Decision) compareOwn() {
 	d.add(plan.Cause{Range: lapsed.Minus(d.Record.Stale), Reason: "it expired, and the expiry is lifted"})
 	d.add(plan.Cause{Range: differs.Minus(lapsed), Reason: "something else wrote to it"})
 	d.atRisk(differs, "")
+	d.datedAtRisk(differs)
 }
 
 // settle chooses how the table is written, and takes out of the causes what must not be.
@@ -157,7 +166,8 @@ func (d *Decision) settle() {
 	if !d.anew {
 		d.expired = inputs.Expired(migrate.DriftOf(d.Subject, nil).WithOptions(), d.Now)
 	}
-	causes, kept := d.Causes, d.next.Frozen.Minus(d.expired).Intersect(d.held().Union(d.fed()))
+	present := d.held().Union(d.fed()).Union(inputs.ValuesOf(d.Model.Partitioning, d.Record.Seal.IDs()))
+	causes, kept := d.Causes, d.next.Frozen.Minus(d.expired).Intersect(present)
 	d.Causes = nil
 	for _, cause := range causes {
 		if frozen := cause.Range.Intersect(kept); !frozen.Empty() && !cause.Range.Covers(partition.All()) {
@@ -171,6 +181,7 @@ func (d *Decision) settle() {
 	d.shorten()
 	d.rows = d.Stale
 	d.weighRisks(d.Stale)
+	d.planProofs()
 }
 
 // closed returns the ranges that are never written.

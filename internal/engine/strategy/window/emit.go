@@ -94,7 +94,8 @@ func (d *Decision) update(p *plan.Plan) {
 	writes = slices.Concat(writes, []diag.Text{d.checkNoneShrinks()}, d.checks(d.Name()))
 	proofs := d.prove(p, build.Script(writes...).Len())
 	after := afterQuery(d.Action, d.operationsDue())
-	step := plan.Transaction(d.Ledger, d.pending().String(), d.pre(), build.Script(proofs, build.Script(writes...)), after)
+	step := plan.Transaction(d.Ledger, d.pending().String(), d.pre(),
+		build.Script(proofs, build.Script(writes...)), after)
 	step.Purpose, step.Atomic = d.purpose(), model.AtomicAround(d.pre(), after)
 	if len(d.fit.Steps) > 0 { // a dry run has not changed the table, and so cannot write to it
 		writes = queries
@@ -105,7 +106,7 @@ func (d *Decision) update(p *plan.Plan) {
 
 // writes reports whether there is more to do than to note what has been seen.
 func (d *Decision) writes() bool {
-	return d.anew || !d.rows.Empty() || d.recheck() || d.redeclared != nil || d.operationsDue() || d.Model.SideEffects
+	return d.anew || !d.rows.Empty() || d.recheck() || d.proves() || d.operationsDue() || d.Model.SideEffects
 }
 
 func (d *Decision) operationsDue() bool {
@@ -117,10 +118,10 @@ func (d *Decision) purpose() string {
 	switch {
 	case !d.rows.Empty():
 		return "replace " + d.Model.Partitioning.Describe(d.rows)
+	case d.proves():
+		return "check a declared mapping"
 	case d.recheck():
 		return "check the table's assertions"
-	case d.redeclared != nil:
-		return "check a declared mapping"
 	}
 	return "run the table's operations"
 }
@@ -149,33 +150,6 @@ func (d *Decision) replace(p *plan.Plan) {
 	step := next.Publish(build.Script(d.pre(), proofs, building), afterQuery(d.Action, false))
 	step.Purpose, step.Trial = "build the table aside, and put it in place", d.trial(proofs, queries)
 	p.Aside, p.Steps = next.Aside, append(p.Steps, step)
-}
-
-// prove returns the checks of declared mappings that fit in a script beside so many bytes. It adds a step
-// for any others, which is as sound: a source that changes after its check is checked again by the next run.
-func (d *Decision) prove(p *plan.Plan, beside int) diag.Text {
-	var proofs []diag.Text
-	for _, source := range d.Model.Sources {
-		switch {
-		case slices.Contains(d.redeclared, source):
-			proofs = append(proofs, d.Model.Proofs(source, source.Parts.IDs())...)
-		case source.Declared != nil:
-			proofs = append(proofs, d.Model.Proofs(source, source.Unproved(d.rows, d.unproved, d.changed[source]))...)
-		}
-	}
-	for {
-		n, length := 0, 0
-		for n < len(proofs) && (n == 0 || length+proofs[n].Len() < longestScript) {
-			n, length = n+1, length+proofs[n].Len()
-		}
-		if n == 0 || n == len(proofs) && length+beside < longestScript {
-			return build.Script(proofs...)
-		}
-		sql := build.Script(d.pre(), build.Script(proofs[:n]...))
-		heading := plan.Heading{Purpose: "check a declared mapping", SQL: sql}
-		p.Steps = append(p.Steps, plan.Script{Heading: heading, Trial: plan.Trial{SQL: sql}, Atomic: true})
-		proofs = proofs[n:]
-	}
 }
 
 func (d *Decision) trial(proofs diag.Text, statements []diag.Text) plan.Trial {

@@ -33,5 +33,6 @@ func (e exploration) Review(_ context.Context, _ *inputs.Reader, outcome strateg
 		return spec.Values(spec.KeyIn(row[0]))
 	})
 	next.found.Null = true // so that there is no second exploration
+	next.planProofs()
 	return strategy.Review{Next: &next}, nil
 }

@@ -14,7 +14,13 @@ import (
 
 // guards reports whether history: keep looks for expiry in a source.
 func (o *Observation) guards(source *impact.Source) bool {
-	return o.Model.Settings.KeepHistory && source.Watched() && source.Divided() && source.Whole == nil
+	return o.Model.Settings.KeepHistory && source.Watched() && source.Divided() && source.Whole == nil &&
+		!intraday(source)
+}
+
+// intraday reports whether a source is the shards that Google Analytics drops once it has delivered a day's final one.
+func intraday(source *impact.Source) bool {
+	return source.Sharded() && strings.HasSuffix(source.Name.Object, "_intraday_*")
 }
 
 // oldestOf returns where a source now begins. A part that has only just appeared does not count: an old row that
@@ -36,10 +42,8 @@ func oldestOf(source *impact.Source, before SourceRecord) (impact.Stretch, bool)
 // freezeExpired sets aside the ranges that depend on rows which have gone from the old end of a source, and returns
 // the parts that this accounts for. Rows that have gone from elsewhere were deleted on purpose, and are a risk.
 func (d *Decision) freezeExpired(source *impact.Source, before, now SourceRecord) (expired inputs.Stamps) {
-	if !d.guards(source) { // its one part may have lost old rows and gained new ones
-		if !maps.Equal(before.Parts, now.Parts) {
-			d.atRisk(partition.All(), lossIn(source, before.Parts, now.Parts))
-		}
+	if !d.guards(source) {
+		d.weighUndivided(source, before.Parts, now.Parts)
 		return nil
 	}
 	was, is := source.Timeline(before.Parts), source.Timeline(source.Parts)
@@ -55,7 +59,7 @@ func (d *Decision) freezeExpired(source *impact.Source, before, now SourceRecord
 			maps.Copy(shrunk, stretch.Parts)
 		}
 	}
-	d.freeze(source.Affects(expired.IDs()))
+	d.freeze(source, source.Affects(expired.IDs()))
 	for id, stamp := range before.Parts { // NULL and what is out of range are on no timeline
 		if strings.HasPrefix(string(id), "__") && source.Parts[id].Rows() < stamp.Rows() {
 			shrunk[id] = stamp
@@ -67,11 +71,16 @@ func (d *Decision) freezeExpired(source *impact.Source, before, now SourceRecord
 	return expired
 }
 
-func lossIn(source *impact.Source, before, now inputs.Stamps) string {
-	if now.Rows() < before.Rows() {
-		return source.Label() + " lost rows"
+// weighUndivided looks at a source with no partitions. If it is no mere dimension,
+// its new rows may hide that old ones have gone.
+func (d *Decision) weighUndivided(source *impact.Source, before, now inputs.Stamps) {
+	switch {
+	case source.Divided() || maps.Equal(before, now):
+	case now.Rows() < before.Rows():
+		d.atRisk(partition.All(), source.Label()+" lost rows")
+	case source.Feeds || !slices.ContainsFunc(d.Model.Sources, d.guards):
+		d.atRisk(partition.All(), "")
 	}
-	return ""
 }
 
 // freezeCut looks for a retention job's cut inside the oldest stretch, and reports whether all of that is frozen.
@@ -93,17 +102,51 @@ func (d *Decision) freezeCut(source *impact.Source, before SourceRecord, was, is
 		began = *before.Earliest
 	}
 	if earliest != nil && *earliest > began && (known || shrank) {
-		d.freeze(source.Reaches(partition.Of(partition.Range{Lo: began, Hi: *earliest + 1})))
+		d.freeze(source, source.Reaches(partition.Of(partition.Range{Lo: began, Hi: *earliest + 1})))
 	}
 	d.atRisk(source.Affects(is.Parts.IDs()), "") // new rows may hide that old ones have gone
 	return false
 }
 
 // freezeBeyond sets aside the built ranges that reach further back than a source of which no earlier state is known.
-func (d *Decision) freezeBeyond(source *impact.Source, before SourceRecord) {
-	if d.guards(source) {
-		cut := source.Parts.Rows() < before.Parts.Rows()
-		d.freeze(d.beyond(source, before, cut).Intersect(d.held()))
+func (d *Decision) freezeBeyond(source *impact.Source, before SourceRecord, event string) {
+	if !d.guards(source) {
+		return
+	}
+	d.freezeAloud(source, d.beyond(source, before, source.Parts.Rows() < before.Parts.Rows()), event)
+}
+
+// freezeAloud freezes the built part of some ranges, and warns that an event does not reach it.
+func (d *Decision) freezeAloud(source *impact.Source, rows partition.Set, event string) {
+	if rows = rows.Intersect(d.held()).Minus(d.next.Frozen); !rows.Empty() {
+		d.warnFrozen(rows, event)
+		d.freeze(source, rows)
+	}
+}
+
+// freezeUnwatched is for a source whose changes do not count. Another's may still have the table recomputed.
+func (d *Decision) freezeUnwatched(source *impact.Source, before SourceRecord) {
+	if !d.Model.Settings.KeepHistory || !source.Divided() || source.Whole != nil || before.Layout != layoutOf(source) {
+		return
+	}
+	was := source.Timeline(before.Parts).WithoutStrays()
+	if oldest, _ := oldestOf(source, before); len(was) > 0 && (oldest.Lo != was[0].Lo || oldest.Rows < was[0].Rows) {
+		cut := oldest.Rows < was.At(oldest.Lo).Rows
+		d.freeze(source, d.beyond(source, before, cut).Intersect(d.held()))
+	}
+}
+
+// refreeze adds what depends on expired rows only since the model or a declared mapping has changed.
+func (d *Decision) refreeze() {
+	for _, source := range d.Model.Sources {
+		before := d.Record.Sources[source.Name.String()]
+		remapped := d.Record.Model != d.Digest || before.Proved != trusted && before.Proved != d.mappingDigest(source)
+		if !remapped || !before.Lapsed || !d.guards(source) {
+			continue
+		}
+		oldest, ok := oldestOf(source, before)
+		cut := ok && d.next.Frozen.Overlaps(source.Reaches(partition.Point(oldest.Hi-1))) // it may be only a part
+		d.freezeAloud(source, d.beyond(source, before, cut), "the model or a mapping has changed")
 	}
 }
 
@@ -123,16 +166,28 @@ func (o *Observation) beyond(source *impact.Source, before SourceRecord, cut boo
 	return o.Model.Partitioning.Align(source.Reaches(source.Before(begins)))
 }
 
-func (d *Decision) freeze(rows partition.Set) {
-	d.next.Frozen = d.next.Frozen.Union(d.Model.Partitioning.Align(rows))
+// freeze sets aside some ranges, which depend on rows that a source no longer has.
+func (d *Decision) freeze(source *impact.Source, rows partition.Set) {
+	if rows.Empty() {
+		return
+	}
+	key := source.Name.String()
+	record := d.next.Sources[key]
+	record.Lapsed = true
+	d.next.Sources[key], d.next.Frozen = record, d.next.Frozen.Union(d.Model.Partitioning.Align(rows))
 }
 
-// thaw gives up the frozen ranges of a table whose history is no longer kept.
+// thaw gives up what was kept under a setting that has been taken away.
 func (d *Decision) thaw() {
-	if frozen := d.next.Frozen; !d.Model.Settings.KeepHistory && !frozen.Empty() {
-		const reason = "its history is no longer kept"
-		d.add(plan.Cause{Range: frozen, Reason: reason})
-		d.risks, d.next.Frozen = append(d.risks, risk{frozen, reason}), partition.Set{}
+	giveUp := func(rows *partition.Set, reason string) {
+		d.add(plan.Cause{Range: *rows, Reason: reason})
+		d.risks, *rows = append(d.risks, risk{*rows, reason}), partition.Set{}
+	}
+	if !d.Model.Settings.KeepHistory {
+		giveUp(&d.next.Frozen, "its history is no longer kept")
+	}
+	if !d.Model.Settings.Forward {
+		giveUp(&d.next.Dated, "an earlier model built it, and onModelChange is no longer forward")
 	}
 }
 

@@ -32,6 +32,8 @@ type Record struct {
 	Frozen partition.Set `json:"frozen"`
 	// Outlived holds the adopted rows that no source reached. They are not frozen, but get a snapshot before they go.
 	Outlived partition.Set `json:"outlived,omitzero"`
+	// Dated holds what was not computed by the present model, under onModelChange: forward.
+	Dated partition.Set `json:"dated,omitzero"`
 	// History is read by ledger.HoldsHistory, should another strategy take the table over.
 	History bool `json:"history,omitempty"`
 
@@ -52,13 +54,16 @@ type Record struct {
 type SourceRecord struct {
 	Layout string        `json:"layout,omitempty"` // gives the ids their meaning
 	Parts  inputs.Stamps `json:"parts"`
-	// Columns counts those of a partitioned table, and Names is a digest of their names. DDL moves no partition's stamp.
+	// Columns counts those of a partitioned table, and Names is a digest of their names.
+	// DDL moves no partition's stamp.
 	Columns int    `json:"columns,omitempty"`
 	Names   string `json:"names,omitempty"`
+	// Proved stands for the declared mapping, and the model, that all of these parts have been held against.
+	Proved string `json:"proved,omitempty"`
+	// Lapsed is set once rows have expired from it under history: keep.
+	Lapsed bool `json:"lapsed,omitempty"`
 	// Earliest is the first value in its oldest partition, where that has been read.
 	Earliest *int64 `json:"earliest,omitempty"`
-	// Declared is the before and after of the declared mapping that its parts have been held against, if any.
-	Declared *[2]int64 `json:"declared,omitempty"`
 }
 
 // Backfill is one that has not finished.
@@ -88,12 +93,20 @@ func readRecord(l *ledger.Ledger) (r Record, err error) {
 
 // upgraded restates the model of a record from the first release, whose digest was made in another way.
 func (r Record) upgraded(m *impact.Model, text string) Record {
-	if r.Version > 0 {
+	if r.Version > 0 || r.Model == "" {
 		return r
 	}
-	old := fmt.Sprintln(text, "\n", schema.StructOf(m.Columns...), m.Partitioning, m.Action.Table.PartitionExpirationDays)
+	old := fmt.Sprintln(text, "\n", schema.StructOf(m.Columns...), m.Partitioning,
+		m.Action.Table.PartitionExpirationDays)
 	if r.Model == hashTokens(sqltext.Code(old), func(int) bool { return true }) {
 		r.Model = modelDigest(m, text)
+	}
+	if m.Settings.Forward { // it did not say which rows an earlier model had built
+		r.Dated = partition.All()
+	}
+	for name, source := range r.Sources { // nor which source had expired, nor which mapping was checked
+		source.Lapsed, source.Proved = !r.Frozen.Empty(), trusted
+		r.Sources[name] = source
 	}
 	return r
 }
@@ -117,9 +130,8 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 		if record.Layout != "" {
 			record.Columns, record.Names = len(source.Schema), hash(source.Schema.Names())
 		}
-		if before, after := source.Setting.Before, source.Setting.After; source.Declared != nil {
-			record.Declared = &[2]int64{before.Count + int64(before.Time), after.Count + int64(after.Time)}
-		}
+		before := o.Record.Sources[source.Name.String()]
+		record.Proved, record.Lapsed = before.Proved, before.Lapsed
 		for _, id := range source.Buffered {
 			record.Parts[id] = record.Parts[id].Unsettled()
 		}
@@ -132,12 +144,6 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 // the others as they were; a column that seems dropped may have taken the name of one that was.
 func (r SourceRecord) renamed(source *impact.Source) bool {
 	return r.Columns > len(source.Schema) || r.Columns > 0 && r.Names != hash(source.Schema[:r.Columns].Names())
-}
-
-// claimsMore reports whether a mapping is declared that does not follow from the one which was checked before.
-func (r SourceRecord) claimsMore(before SourceRecord) bool {
-	now, was := r.Declared, before.Declared
-	return now != nil && (was == nil || now[0] < was[0] || now[1] < was[1])
 }
 
 func (r SourceRecord) knowsEarliest(source *impact.Source, oldest impact.Stretch) bool {

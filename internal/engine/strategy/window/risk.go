@@ -9,6 +9,7 @@ import (
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/impact"
+	"tidemark/internal/engine/inputs"
 )
 
 // risk is a range whose rows might not be had again once it is recomputed.
@@ -18,10 +19,17 @@ type risk struct {
 	loss string
 }
 
-// atRisk notes a risk to a table under history: keep. Any other table is meant to follow its sources.
+// atRisk notes a risk to a table under history: keep. Any other is meant to follow its sources.
 func (d *Decision) atRisk(rows partition.Set, loss string) {
 	if d.Model.Settings.KeepHistory {
 		d.risks = append(d.risks, risk{rows, loss})
+	}
+}
+
+// datedAtRisk notes that rows of an earlier model may be recomputed, though their own source rows are as they were.
+func (d *Decision) datedAtRisk(rows partition.Set) {
+	if d.Model.Settings.Forward {
+		d.risks = append(d.risks, risk{rows.Intersect(d.next.Dated), "an earlier model built them"})
 	}
 }
 
@@ -33,7 +41,7 @@ func (d *Decision) weighRisks(rows partition.Set) {
 	if d.Record.Model == "" && !d.converts() {
 		d.next.Outlived = d.outlived()
 	}
-	outlived := risk{d.next.Outlived, "its sources do not reach that far"}
+	outlived := risk{d.next.Outlived, "its sources may not reach that far"}
 	for _, r := range append(slices.Clip(d.risks), outlived) {
 		if lost := d.Model.Partitioning.Align(r.rows).Intersect(rows).Intersect(d.held()); !lost.Empty() {
 			d.keepCopy(d.Model.Partitioning.Describe(lost), r.loss)
@@ -47,8 +55,10 @@ func (d *Decision) keepCopy(partitions, loss string) {
 	if loss == "" {
 		return
 	}
+	d.warned = true
 	warning := diag.Warn(d.Action.Range, "%s may lose rows of %s: %s", d.Action.Target.Name, partitions, loss).
-		Note("fix", "if that is not meant, tidemark schema restore --to %s brings the table back.", d.SnapshotName().Object)
+		Note("fix", "if that is not meant, undo the cause; tidemark schema restore --to %s brings the table back.",
+			d.SnapshotName().Object)
 	if !slices.ContainsFunc(d.Warnings, func(w *diag.Diagnostic) bool { return w.Message == warning.Message }) {
 		d.Warnings = append(slices.Clip(d.Warnings), warning)
 	}
@@ -65,6 +75,23 @@ func (o *Observation) outlived() partition.Set {
 // converts reports whether the table has history from another strategy, which must not be replaced unasked.
 func (d *Decision) converts() bool {
 	return d.Record.Model == "" && d.exists() && d.HoldsHistory() && !d.Options.FullRefresh
+}
+
+const fewerRows = "its query gives fewer than were built"
+
+// shrunk warns of partitions that have lost rows under history: keep, after a snapshot that was only a precaution.
+func (d *Decision) shrunk(left *Observation) diag.List {
+	fewer := slices.DeleteFunc(d.Own.IDs(), func(id inputs.PartID) bool {
+		return left.Own[id].Rows() >= d.Own[id].Rows()
+	})
+	lost := inputs.ValuesOf(d.Model.Partitioning, fewer).Intersect(d.rows)
+	if !d.Model.Settings.KeepHistory || !d.snapshot || d.warned || lost.Empty() {
+		return nil
+	}
+	after := *d
+	after.Warnings = nil
+	after.keepCopy(d.Model.Partitioning.Describe(lost), fewerRows)
+	return after.Warnings
 }
 
 const shrinks = "A partition would lose rows, and no snapshot has been taken"

@@ -18,7 +18,7 @@ func (d *Decision) pending() Record {
 	record := d.next
 	record.Assertions, record.Unsealed = assertionsDigest(d.Assertions), d.rows
 	record.Stale = d.Stale.Minus(d.rows).Union(d.expired)
-	record.Outlived = record.Outlived.Minus(d.rows)
+	record.Outlived, record.Dated = record.Outlived.Minus(d.rows), record.Dated.Minus(d.rows)
 	record.History = d.Model.Settings.KeepHistory || d.Model.Settings.Forward || !record.Outlived.Empty()
 	record.Seal = d.Own.Outside(d.Model.Partitioning, d.rows)
 	if !d.rows.Empty() || !maps.Equal(record.Seal, d.Record.Seal) {
@@ -61,7 +61,7 @@ func (d *Decision) Review(ctx context.Context, in *inputs.Reader, outcome strate
 		runs := left.Record.Runs
 		left.Record.Runs = append(slices.Clip(runs[max(len(runs)-runsKept+1, 0):]), run)
 	}
-	review := strategy.Review{Record: new(left.Record.String())}
+	review := strategy.Review{Record: new(left.Record.String()), Warnings: d.shrunk(left)}
 	review.Next, review.Failure = d.following(left)
 	return review, nil
 }
@@ -131,13 +131,14 @@ func (d *Decision) following(left *Observation) (strategy.Decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.Warnings, next.snapshot = nil, false // both were for the whole run
+	next.Warnings, next.snapshot, next.warned = nil, false, false // both were for the whole run
 	if d.batch != nil {
 		return next.nextBatch(d), nil
 	}
 	if next.rows = next.Stale.Intersect(lifted); next.rows.Empty() || next.anew {
 		return nil, nil
 	}
+	next.planProofs()
 	return next, nil
 }
 
@@ -148,7 +149,7 @@ func (d *Decision) recover(err error) (strategy.Review, error) {
 	switch {
 	case strings.Contains(err.Error(), shrinks) && !d.snapshot:
 		partitions := d.Model.Partitioning.Describe(d.rows.Intersect(d.held()))
-		again.keepCopy(partitions, "its query gives fewer than were built")
+		again.keepCopy(partitions, fewerRows)
 		return strategy.Review{Next: &again}, nil
 	case strings.Contains(err.Error(), "Too many partitions") && d.found.Empty():
 		return strategy.Review{Next: exploration{&again}}, nil

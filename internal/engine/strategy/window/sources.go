@@ -15,54 +15,46 @@ func (d *Decision) compareSource(source *impact.Source, rebuilding bool) error {
 	key := source.Name.String()
 	now := d.next.Sources[key]
 	before, known := d.Record.Sources[key]
-	if source.Watched() && d.Record.Version > 0 && now.claimsMore(before) { // the first release did not note mappings
-		d.redeclare(source)
-	}
 	switch {
 	case !source.Watched():
 		if known && !rebuilding { // so that its changes are seen if the setting is taken away
 			d.next.Sources[key] = before
 		}
 		d.lookBack(source)
+		d.freezeUnwatched(source, before)
 		return nil
 	case source.Invisible():
 		d.add(plan.Cause{Range: partition.All(), Reason: source.WhyInvisible(), Fix: source.AdviceOnInvisible()})
 		return nil
 	case !known && d.Record.Model != d.Digest: // it came with a change of the model, which has its own rule
-		if rebuilding {
-			d.freezeBeyond(source, before)
-		}
+		d.joined(source)
 		return nil
 	case before.Layout != now.Layout || !known:
 		return d.replaced(source, before)
 	case before.renamed(source):
 		d.add(plan.Cause{Range: partition.All(), Reason: "columns of " + source.Label() + " were renamed or dropped"})
 		d.atRisk(partition.All(), "")
-		d.unproved = partition.All()
+		d.datedAtRisk(partition.All())
 	}
 	changed, gone := now.Parts.Since(before.Parts)
-	d.changed[source] = changed
+	if !before.renamed(source) {
+		d.changed[source] = changed
+	}
+	if source.Whole != nil && len(changed)+len(gone) > 0 {
+		d.datedAtRisk(partition.All())
+	}
 	if d.Model.Settings.KeepHistory {
 		expired := d.freezeExpired(source, before, now)
 		isExpired := func(id inputs.PartID) bool { return expired[id] != inputs.Stamp{} }
 		changed, gone = slices.DeleteFunc(slices.Clone(changed), isExpired), slices.DeleteFunc(gone, isExpired)
 	}
+	d.doubtOldRows(source, before, slices.Concat(changed, gone))
 	isStreamed := func(id inputs.PartID) bool { return slices.Contains(source.Buffered, id) }
 	d.because(source, slices.DeleteFunc(slices.Clone(changed), isStreamed), "changed")
 	d.because(source, gone, "lost its rows")
 	d.because(source, source.Buffered, "has rows in the streaming buffer")
 	d.foresee(source)
 	return nil
-}
-
-// redeclare has all of a source held against a mapping that is new or narrower. A row that broke it may have gone
-// from the source since it was built on, so the table is computed again, unless what is built is to stay.
-func (d *Decision) redeclare(source *impact.Source) {
-	d.redeclared = append(d.redeclared, source)
-	if !d.Model.Settings.Forward {
-		d.add(plan.Cause{Range: partition.All(), Reason: "the mapping of " + source.Label() + " is new, or narrower"})
-		d.atRisk(partition.All(), "")
-	}
 }
 
 func (d *Decision) lookBack(source *impact.Source) {
@@ -72,20 +64,37 @@ func (d *Decision) lookBack(source *impact.Source) {
 	}
 }
 
+// joined deals with a source that a change of the model has brought in. Its days that come after those built are
+// new ones, whatever becomes of the rest. If it takes another's place, it may not reach as far back as that did.
+func (d *Decision) joined(source *impact.Source) {
+	since := int64(partition.Min)
+	if held := d.held().Intersect(partition.Of(d.Model.Partitioning.Domain())).Ranges(); len(held) > 0 {
+		since = held[len(held)-1].Hi - 1
+	}
+	later := source.Fed().Intersect(partition.Of(partition.Range{Lo: since, Hi: partition.Max}))
+	d.add(plan.Cause{Range: later, Reason: source.Label() + " is new in the model"})
+	for name := range d.Record.Sources {
+		if _, read := d.next.Sources[name]; !read {
+			d.freezeBeyond(source, SourceRecord{}, source.Label()+" is new in the model")
+		}
+	}
+}
+
 // replaced deals with a source whose recorded parts say nothing of those that it has now.
 func (d *Decision) replaced(source *impact.Source, before SourceRecord) error {
 	if d.Model.Settings.KeepHistory && before.Layout != "" && !source.Divided() && d.HoldsRows() {
 		name := d.Action.Target.Name
-		return diag.New(d.Action.Range, "%s is no longer partitioned, so it cannot be told which rows of %s it has outlived",
+		return diag.New(d.Action.Range,
+			"%s is no longer partitioned, so it cannot be told which rows of %s it has outlived",
 			source.Label(), name).
 			Note("why", "Under history: keep, those must not be computed from what is left.").
 			Note("fix", "partition %s again.", source.Label())
 	}
 	reason := source.Label() + " is not the table that it was"
 	d.add(plan.Cause{Range: partition.All(), Reason: reason})
-	d.unproved = partition.All()
 	d.atRisk(partition.All(), reason)
-	d.freezeBeyond(source, before)
+	d.datedAtRisk(partition.All())
+	d.freezeBeyond(source, before, reason)
 	return nil
 }
 

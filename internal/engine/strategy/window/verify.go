@@ -43,11 +43,14 @@ HAVING SUM(tidemark_side) != 0 OR SUM(tidemark_side * CAST(%s AS NUMERIC)) != 0`
 // The columns of except, and the audit columns, are left out of the checksum.
 func (o *Observation) Comparison(rows partition.Set, except []string) (diag.Text, partition.Set, error) {
 	if o.Table == nil {
-		return diag.Text{}, rows, diag.New(o.Action.Range, "%s does not exist", o.Action.Target).Note("fix", "run builds it.")
+		return diag.Text{}, rows, diag.New(o.Action.Range, "%s does not exist", o.Action.Target).
+			Note("fix", "run builds it.")
 	}
-	if changes := schema.Diff(o.Table.Schema, o.Model.Columns).Of(schema.Added, schema.Removed, schema.Incompatible); len(changes) > 0 {
-		return diag.Text{}, rows, diag.New(o.Action.Range, "%s and its query differ in %s", o.Action.Target, changes[0].Path).
-			Note("see", "tidemark schema diff")
+	changes := schema.Diff(o.Table.Schema, o.Model.Columns).Of(schema.Added, schema.Removed, schema.Incompatible)
+	if len(changes) > 0 {
+		return diag.Text{}, rows,
+			diag.New(o.Action.Range, "%s and its query differ in %s", o.Action.Target, changes[0].Path).
+				Note("see", "tidemark schema diff")
 	}
 	rows = o.Model.Partitioning.Align(rows).Minus(o.Record.Frozen).Minus(inputs.Expired(o.Table, o.Now))
 	columns := sqltext.IdentList(o.Table.Schema.Names())
@@ -55,7 +58,8 @@ func (o *Observation) Comparison(rows partition.Set, except []string) (diag.Text
 	checksum := impact.Checksum(o.Table.Schema, slices.Concat(except, o.Model.Settings.AuditColumns))
 	within := o.Model.Condition(rows)
 	query := build.Around(
-		fmt.Sprintf(comparisonHead, o.Model.Partitioning.KeySQL(), columns, o.Table.Name.SQL(), within, strings.Join(computed, ", ")),
+		fmt.Sprintf(comparisonHead, o.Model.Partitioning.KeySQL(), columns, o.Table.Name.SQL(), within,
+			strings.Join(computed, ", ")),
 		o.Model.FullQuery(),
 		fmt.Sprintf(comparisonTail, within, checksum))
 	return build.Script(o.pre(), query), rows, nil

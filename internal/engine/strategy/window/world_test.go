@@ -36,10 +36,11 @@ type world struct {
 	ledger   ledger.Ledger
 	own      inputs.Stamps
 
-	source  *catalog.Table
-	rows    map[int64]int64 // of the source, by day
-	touched map[int64]int64 // when each day last changed
-	now     time.Time
+	source   *catalog.Table
+	declared bool            // its mapping
+	rows     map[int64]int64 // of the source, by day
+	touched  map[int64]int64 // when each day last changed
+	now      time.Time
 }
 
 var byDay = partition.Spec{Column: "day", Kind: schema.Date, Unit: partition.Day}
@@ -112,11 +113,16 @@ func (w *world) do(verb string, args []string) string {
 	case "expiry":
 		w.action.Table.PartitionExpirationDays = int(number(args[0]))
 	case "write":
-		w.own[inputs.PartID(byDay.ID(partition.Key(days(args[0]).Ranges()[0].Lo)))] = inputs.Stamp{w.now.UnixMilli(), 1, 1}
+		w.own[inputs.PartID(byDay.ID(partition.Key(days(args[0]).Ranges()[0].Lo)))] = inputs.Stamp{w.now.UnixMilli(), 1,
+			1}
 	case "alter":
 		w.table.Schema = columnsOf(args...)
 	case "replace":
 		w.table.Created = w.now
+	case "drop":
+		w.table = nil
+	case "declare":
+		w.declared = true
 	case "ledger":
 		w.ledger.Record, w.ledger.Turn = "", number(args[0])
 	default:
@@ -128,6 +134,9 @@ func (w *world) do(verb string, args []string) string {
 func (w *world) observe() *Observation {
 	source := &impact.Source{Table: w.source, Maps: []*mapping.Map{mapping.Declared(schema.Date, schema.Date, 0, 0)}}
 	source.Parts = inputs.Stamps{}
+	if w.declared {
+		source.Declared = source.Maps[0]
+	}
 	for day, rows := range w.rows {
 		if id := inputs.PartID(w.source.Partitioning.ID(w.source.Partitioning.KeyOf(day))); rows > 0 {
 			was := source.Parts[id]
@@ -185,6 +194,9 @@ func (w *world) run(backfill []string) string {
 			purpose += ", if it loses no row"
 		} else if strings.Contains(sql, shrinks) {
 			purpose += ", if none shrinks"
+		}
+		if n := strings.Count(step.Head().SQL.String(), "mapping does not hold"); n > 0 {
+			purpose += fmt.Sprintf(", after %d proofs", n)
 		}
 		told += "  step: " + purpose + "\n"
 	}
