@@ -207,7 +207,9 @@ func (c *chronicle) takeAsBuilt() {
 
 func (c *chronicle) changeSettings() {
 	if c.IntN(2) == 0 {
-		c.given.Forward = !c.given.Forward
+		if c.given.Forward = !c.given.Forward; !c.given.Forward {
+			c.touched, c.older = everyDay, map[string]bool{}
+		}
 	} else if c.given.KeepHistory = !c.given.KeepHistory; !c.given.KeepHistory {
 		c.touched, c.outlived = everyDay, map[string]bool{}
 	}

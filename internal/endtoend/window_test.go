@@ -101,12 +101,12 @@ func TestMoreRangesThanOneScriptCanName(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	survey, err := window.Decide(table)
+	decision, err := window.Decide(table)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if ranges := len(survey.Stale.Ranges()); ranges != 750 || !survey.Stale.Covers(survey.Causes[0].Range) {
-		t.Errorf("1,501 changed hours became %d ranges: %s", ranges, table.Model.Partitioning.Describe(survey.Stale))
+	if ranges := len(decision.Stale.Ranges()); ranges != 750 || !decision.Stale.Covers(decision.Causes[0].Range) {
+		t.Errorf("1,501 changed hours became %d ranges: %s", ranges, table.Model.Partitioning.Describe(decision.Stale))
 	}
 }
 

@@ -61,7 +61,7 @@ func (o *Observation) adopted(built partition.Set) Record {
 			record.Frozen = record.Frozen.Union(o.beyond(source, now, state.Lapsed))
 			record.Outlived = record.Outlived.Union(o.beyond(source, now, true)) // its first day may have been cut
 		}
-		state.Proved = trusted
+		state.Proved = Proof{Trusted: true}
 		record.Sources[key] = state
 	}
 	if given.Forward {

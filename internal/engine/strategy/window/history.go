@@ -140,7 +140,7 @@ func (d *Decision) freezeUnwatched(source *impact.Source, before SourceRecord) {
 func (d *Decision) refreeze() {
 	for _, source := range d.Model.Sources {
 		before := d.Record.Sources[source.Name.String()]
-		remapped := d.Record.Model != d.Digest || before.Proved != trusted && before.Proved != d.mappingDigest(source)
+		remapped := d.Record.Model != d.Digest || !before.Proved.Trusted && before.Proved != d.wantedProof(source)
 		if !remapped || !before.Lapsed || !d.guards(source) {
 			continue
 		}

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -13,8 +12,19 @@ import (
 	"tidemark/internal/sql/build"
 )
 
-// trusted stands in a record for a mapping that was not proved, of rows that are taken as built all the same.
-const trusted = "trusted"
+// Proof says which declared mapping a source's rows have been held against. Its JSON is part of the ledger's format.
+type Proof struct {
+	Model  string `json:"model,omitempty"`
+	Before int64  `json:"before,omitempty"`
+	After  int64  `json:"after,omitempty"`
+	// Trusted is set if there has been no check, and the rows are taken as built all the same.
+	Trusted bool `json:"trusted,omitempty"`
+}
+
+// implies reports whether rows that have passed one check would pass another.
+func (p Proof) implies(other Proof) bool {
+	return p.Model == other.Model && p.Before <= other.Before && p.After <= other.After
+}
 
 // planProofs chooses the parts that are held against each declared mapping. Before any write that rests on a mapping,
 // every part must have been: a row that lies outside it would be left out, however long ago it came.
@@ -25,15 +35,16 @@ func (d *Decision) planProofs() {
 		key := source.Name.String()
 		record, before := d.next.Sources[key], d.Record.Sources[key].Proved
 		changed, compared := d.changed[source]
-		record.Proved = d.mappingDigest(source)
+		record.Proved = d.wantedProof(source)
 		switch partner := d.partnerChanged(source); {
 		case source.Declared == nil:
-		case partner && whole && !d.anew && d.Record.Model == d.Digest: // nothing rests on it, and tomorrow may be the same
-			record.Proved = ""
-		case before == record.Proved && (compared || !source.Watched()) && !partner:
+		case partner && whole && !d.anew && d.Record.Model == d.Digest:
+			// Nothing rests on it, and tomorrow may be the same.
+			record.Proved = Proof{}
+		case before.implies(record.Proved) && (compared || !source.Watched()) && !partner:
 			d.unproved[source] = changed
-		case before == trusted && d.rows.Empty() && len(changed) == 0:
-			record.Proved = trusted
+		case before.Trusted && d.rows.Empty() && len(changed) == 0:
+			record.Proved = before
 		default:
 			d.unproved[source] = source.Parts.IDs()
 		}
@@ -44,7 +55,7 @@ func (d *Decision) planProofs() {
 // doubtOldRows is for parts that have changed before they were ever held against the source's mapping.
 // A row that broke it may have been built on, and no check can find that row now.
 func (d *Decision) doubtOldRows(source *impact.Source, before SourceRecord, parts []inputs.PartID) {
-	proved := source.Declared == nil || before.Proved == trusted || before.Proved == d.mappingDigest(source)
+	proved := source.Declared == nil || before.Proved.Trusted || before.Proved.implies(d.wantedProof(source))
 	existed := func(id inputs.PartID) bool { return before.Parts[id].Rows() > 0 }
 	if !proved && !d.Model.Settings.Forward && slices.ContainsFunc(parts, existed) {
 		reason := source.Label() + " changed before its declared mapping was checked"
@@ -53,12 +64,13 @@ func (d *Decision) doubtOldRows(source *impact.Source, before SourceRecord, part
 	}
 }
 
-// mappingDigest stands for a source's declared mapping within the model. It is "" if the source has none.
-func (o *Observation) mappingDigest(source *impact.Source) string {
+// wantedProof is that of a source's declared mapping. It is zero if the source has none.
+func (o *Observation) wantedProof(source *impact.Source) Proof {
 	if source.Declared == nil {
-		return ""
+		return Proof{}
 	}
-	return hash([]string{o.Digest, fmt.Sprint(source.Setting.Before, source.Setting.After)})
+	before, after := source.Setting.Before, source.Setting.After
+	return Proof{Model: o.Digest, Before: before.Count + int64(before.Time), After: after.Count + int64(after.Time)}
 }
 
 // partnerChanged reports whether a source with no mapping has changed, whose join may have hidden rows of this one.

@@ -58,8 +58,8 @@ type SourceRecord struct {
 	// DDL moves no partition's stamp.
 	Columns int    `json:"columns,omitempty"`
 	Names   string `json:"names,omitempty"`
-	// Proved stands for the declared mapping, and the model, that all of these parts have been held against.
-	Proved string `json:"proved,omitempty"`
+	// Proved is the declared mapping that all of these parts have been held against.
+	Proved Proof `json:"proved,omitzero"`
 	// Lapsed is set once rows have expired from it under history: keep.
 	Lapsed bool `json:"lapsed,omitempty"`
 	// Earliest is the first value in its oldest partition, where that has been read.
@@ -105,7 +105,7 @@ func (r Record) upgraded(m *impact.Model, text string) Record {
 		r.Dated = partition.All()
 	}
 	for name, source := range r.Sources { // nor which source had expired, nor which mapping was checked
-		source.Lapsed, source.Proved = !r.Frozen.Empty(), trusted
+		source.Lapsed, source.Proved = !r.Frozen.Empty(), Proof{Trusted: true}
 		r.Sources[name] = source
 	}
 	return r
