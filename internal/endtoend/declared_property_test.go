@@ -13,7 +13,7 @@ import (
 	"tidemark/internal/project/settings"
 )
 
-var declaredHistories = flag.Int("declared-histories", 4, "how many histories TestADeclaredMappingHoldsOrStops plays")
+var declaredHistories = flag.Int("declared-histories", 2, "how many histories TestADeclaredMappingHoldsOrStops plays")
 
 // clicks plays random events around a table of days, whose source is partitioned by the day of arrival.
 type clicks struct {

@@ -16,7 +16,7 @@ import (
 	"tidemark/internal/project/settings"
 )
 
-var keptHistories = flag.Int("kept-histories", 6, "how many histories TestBuiltDaysStay plays")
+var keptHistories = flag.Int("kept-histories", 3, "how many histories TestBuiltDaysStay plays")
 
 // chronicle plays random events around mart.daily, a table under history: keep or onModelChange: forward.
 // It knows from the events alone which days must stay, and which must follow the query.

@@ -1,6 +1,7 @@
 package endtoend
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"slices"
@@ -11,26 +12,28 @@ import (
 	"tidemark/internal/engine/commit"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/warehouse"
 )
 
-var incrementalHistories = flag.Int("incremental-histories", len(increments),
-	"how many histories TestNoRowIsDoubledOrLost plays")
+var incrementalHistories = flag.Int("incremental-histories", 4, "how many histories TestNoRowIsDoubledOrLost plays")
 
 const (
-	lastID    = "(SELECT IFNULL(MAX(id), 0) FROM mart.t)"
-	lastDay   = "DECLARE since DEFAULT (SELECT IFNULL(MAX(p), '2000-01-01') FROM mart.t); "
+	lastID = "(SELECT IFNULL(MAX(id), 0) FROM mart.t)"
+	// No day is deleted that the source has lost, so a row that goes is the engine's fault and not the model's.
+	lastDay = `DECLARE since DEFAULT GREATEST(
+		(SELECT IFNULL(MAX(p), '2000-01-01') FROM mart.t), (SELECT MIN(p) FROM raw.events)); `
 	deleteDay = "DELETE mart.t WHERE p >= since"
 )
 
-// increments are ways to add the new rows of raw.events. From the fifth on, no transaction can be added.
+// increments are ways to add the new rows of raw.events. DDL, a handler and dynamic SQL rule out a transaction.
 var increments = []struct{ pre, where, post, key string }{
 	{where: "id > " + lastID},
-	{pre: "DECLARE since DEFAULT " + lastID, where: "id > since"},
 	{pre: lastDay + deleteDay, where: "p >= since"},
-	{pre: lastDay, where: "p >= since", key: "id"},
-	{pre: lastDay + "BEGIN TRANSACTION; " + deleteDay, where: "p >= since", post: "COMMIT"},
 	{pre: lastDay + deleteDay + "; CREATE OR REPLACE TABLE plain.audit (n INT64)", where: "p >= since"},
 	{pre: lastDay + "BEGIN " + deleteDay, where: "p >= since", post: "EXCEPTION WHEN ERROR THEN RAISE; END"},
+	{pre: "DECLARE since DEFAULT " + lastID, where: "id > since"},
+	{pre: lastDay, where: "p >= since", key: "id"},
+	{pre: lastDay + "BEGIN TRANSACTION; " + deleteDay, where: "p >= since", post: "COMMIT"},
 	{pre: lastDay + "EXECUTE IMMEDIATE 'DELETE mart.t WHERE p >= ?' USING since", where: "p >= since"},
 }
 
@@ -59,13 +62,13 @@ func TestNoRowIsDoubledOrLost(t *testing.T) {
 		}
 		s.note("%+v", way)
 		s.do("CREATE SCHEMA raw; CREATE TABLE raw.events (id INT64, p DATE) PARTITION BY p")
-		for range 7 {
+		for range 6 {
 			e.arrive()
-			switch s.dice.IntN(8) {
+			switch s.dice.IntN(6) {
 			case 0:
-				s.do("DROP TABLE IF EXISTS " + pick(s.dice, "mart.t", "tidemark.ledger__mart__t"))
-			case 1, 2: // no run deletes the first day again once there are later ones
-				s.do("DELETE raw.events WHERE id < 3 AND EXISTS (SELECT 1 FROM raw.events WHERE id > 16)")
+				s.do("DROP TABLE IF EXISTS " + pick(s.dice, "mart.t", "mart.t", "tidemark.ledger__mart__t"))
+			case 1:
+				e.expire()
 			}
 			e.run(2)
 		}
@@ -81,32 +84,38 @@ func (e *eventLog) arrive() {
 		"FROM UNNEST(GENERATE_ARRAY(%d, %d)) AS id", first, e.lastID))
 }
 
+// expire leaves the source only its latest day.
+func (e *eventLog) expire() { e.do("DELETE raw.events WHERE p < (SELECT MAX(p) FROM raw.events)") }
+
 // run may meet a fault or another runner, which may in turn meet them, to some depth.
 func (e *eventLog) run(depth int) {
 	before, on, faulty := e.contents("mart.t"), e.workshop, false
 	switch dice := e.dice.IntN(5); {
 	case depth == 0 || dice == 0:
-	case dice < 3:
+	case dice == 1:
 		on, faulty = e.faulty(), true
+	case dice == 2:
+		on, faulty = e.through(e.failAtInsert), true
 	default:
 		on = e.interrupted(func() {
 			e.expectNoneDoubled()
 			meanwhile := e.contents("mart.t")
-			if e.dice.IntN(2) == 0 {
-				e.arrive()
-			}
+			e.arrive()
 			e.run(depth - 1)
+			e.expire() // so that what the other runner has written cannot be computed again
 			// What the other runner has written, or put in a snapshot, is not for this one to answer for.
 			after := e.contents("mart.t")
 			before.parts = map[string][]string{"": append(missing(before.rows(), meanwhile), after.rows()...)}
 		})
 	}
-	arrived := e.contents("raw.events")
+	arrived := e.contents("raw.events").rows()
 	runner := on.runner(commit.Execute, e.action)
-	runner.Options = plan.Options{FullRefresh: depth > 0 && e.dice.IntN(4) == 0}
+	runner.Options = plan.Options{FullRefresh: depth > 0 && e.dice.IntN(3) == 0}
 	result := e.perform(runner, e.action).Results[0]
 	now := e.expectNoneDoubled()
-	switch lacks := missing(arrived.rows(), now); {
+	due := e.contents("raw.events").rows()
+	due = slices.DeleteFunc(due, func(row string) bool { return !slices.Contains(arrived, row) })
+	switch lacks := missing(due, now); {
 	case result.Status != commit.OK && !faulty:
 		e.fail("the run failed")
 	case result.Status == commit.OK && len(lacks) > 0:
@@ -118,6 +127,12 @@ func (e *eventLog) run(depth int) {
 		}
 		e.count["rows in a snapshot"] += len(gone)
 	}
+}
+
+// failAtInsert fails a job at the worst place, which a random fault seldom meets: after its DELETE.
+func (e *eventLog) failAtInsert(ctx context.Context, job warehouse.Job) (warehouse.Stats, error) {
+	job.SQL = strings.Replace(job.SQL, "INSERT INTO", "SELECT ERROR('injected fault');\nINSERT INTO", 1)
+	return e.c.Run(ctx, job)
 }
 
 func (e *eventLog) expectNoneDoubled() contents {

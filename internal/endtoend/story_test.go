@@ -189,7 +189,8 @@ func (s *story) atSomeJob(do func(warehouse.Job) (warehouse.Stats, error)) works
 		left = pick(s.dice, 1, 1, 2)
 	}
 	return s.through(func(ctx context.Context, job warehouse.Job) (stats warehouse.Stats, err error) {
-		if job.DryRun || writesOnly && !strings.Contains(job.SQL, "@tidemark_turn") {
+		writes := strings.Contains(job.SQL, "@tidemark_turn") || strings.Contains(job.SQL, "CREATE OR REPLACE TABLE")
+		if job.DryRun || writesOnly && !writes {
 			return s.c.Run(ctx, job)
 		}
 		if left--; left != 0 {
