@@ -14,6 +14,7 @@ linters:
     - gocritic
     - godox
     - intrange
+    - lll
     - makezero
     - mirror
     - modernize
@@ -42,29 +43,28 @@ linters:
           deny:
             - pkg: github.com/duckdb/duckdb-go
               desc: only the local warehouse knows its engine
-        # These need what encoding/json lacks: quick tokens that refuse bad UTF-8, decoders for
-        # Google's own types, and [] for a nil slice.
+        # Loading and serving need what encoding/json lacks: quick tokens that refuse bad UTF-8,
+        # and decoders for Google's own types. Its successor has both, and the old API as v1.
         json:
-          files:
-            - $all
-            - "!**/internal/warehouse/local/datafile/*.go"
-            - "!**/internal/warehouse/local/server/decode.go"
-            - "!**/internal/ui/report/page/page.go"
           deny:
-            - pkg: github.com/go-json-experiment/json
-              desc: use encoding/json
+            - pkg: encoding/json
+              desc: use github.com/go-json-experiment/json, or its v1
         logging:
           files: [$all, "!**/bench/**"]
           deny:
             - pkg: log$
               desc: use log/slog
-        any-warehouse:
-          files: ["**/internal/engine/plan/*.go", "**/internal/engine/run/*.go"]
+        engine:
+          files: ["**/internal/engine/**"]
           deny:
             - pkg: tidemark/internal/warehouse/local
-              desc: plan and run never ask which warehouse they have
+              desc: the engine never asks which warehouse it has
+            - pkg: tidemark/internal/warehouse/bigquery
+              desc: the engine never asks which warehouse it has
             - pkg: tidemark/internal/sql/googlesql
-              desc: plan and run work on plain trees and text
+              desc: the engine works on plain trees, and is handed a sqltree.Analyzer
+            - pkg: tidemark/internal/sql/analysis
+              desc: the engine works on plain trees, and is handed a sqltree.Analyzer
     errcheck:
       exclude-functions:
         # Messages to the terminal have nowhere to report their own failure.
@@ -81,6 +81,9 @@ linters:
         - (*tidemark/internal/project.compiler).report
         - (*tidemark/internal/project/literal.Reader).Errorf
         - (*tidemark/internal/project/literal.Reader).Warnf
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

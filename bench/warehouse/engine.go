@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2" // the peer's driver
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/value"
 	"tidemark/internal/warehouse"

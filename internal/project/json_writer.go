@@ -4,8 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 const jsonIndent = "    "

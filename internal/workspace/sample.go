@@ -22,6 +22,7 @@ func (p *Project) Sample(ctx context.Context, o sample.Options, dryRun bool, do 
 	r, h := &remote.options.Warehouse, &here.options.Warehouse
 	r.Kind, r.DB = BigQuery, ""
 	h.Kind, h.Endpoint, h.NoAuth, h.MaxBytes = Local, "", false, nil
+	h.Impersonate = nil
 	return remote.Use(ctx, Access{}, func(from *Workspace) error {
 		return here.Use(ctx, Access{Writes: !dryRun}, func(to *Workspace) error {
 			return do(Sample{sample.Sampler{Options: o, Remote: from.Warehouse, Local: to.Warehouse}, from, to})

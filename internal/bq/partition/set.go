@@ -6,10 +6,11 @@ package partition
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"slices"
 	"sort"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // The ends of the line. A range that ends at Max has no upper bound.

@@ -1,10 +1,11 @@
 package partition
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 )

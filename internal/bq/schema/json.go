@@ -1,11 +1,12 @@
 package schema
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // wireField is a field as BigQuery's API and the schema files of `bq` write it.

@@ -1,10 +1,11 @@
 package schema
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 func TestSchemaFileRoundTrip(t *testing.T) {

@@ -2,8 +2,9 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/warehouse"

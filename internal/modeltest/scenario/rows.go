@@ -1,10 +1,11 @@
 package scenario
 
 import (
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"

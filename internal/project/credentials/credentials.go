@@ -3,13 +3,14 @@ package credentials
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/diag"
 	"tidemark/internal/project/source"

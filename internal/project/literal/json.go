@@ -2,10 +2,11 @@ package literal
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"math"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/diag"
 	"tidemark/internal/project/source"

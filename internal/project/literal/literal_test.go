@@ -1,10 +1,11 @@
 package literal
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/diag"
 )

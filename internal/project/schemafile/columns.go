@@ -1,11 +1,12 @@
 package schemafile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/diag"

@@ -1,12 +1,12 @@
 package script
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/dop251/goja"
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/diag"
 	"tidemark/internal/project/source"

@@ -57,7 +57,8 @@ func TestRunWritesALineForEachAction(t *testing.T) {
 	view.Stop()
 	display.Summary(out, report, " (remark)")
 	check(t, text.String(), `
-✓ d.daily       1.2s  1,234,567 rows inserted, 2 updated; read 2 of 1,096 partitions of raw.log, 1 of 1 shard of raw.events_*
+✓ d.daily       1.2s  1,234,567 rows inserted, 2 updated; read 2 of 1,096 partitions of raw.log, `+
+		`1 of 1 shard of raw.events_*
     step: add the column x
 ✗ d.bad          5ms  failed: no �[2Jescape
 - d.日次集計          skipped: d.bad failed

@@ -1,8 +1,9 @@
 package display
 
 import (
-	"encoding/json"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/diag"
 	"tidemark/internal/engine/commit"

@@ -168,6 +168,9 @@ func done(result *commit.Result) string {
 	case plan.Check:
 		return "passed"
 	case plan.Recompute:
+		if result.Plan.Scope.Range.Empty() {
+			return "recomputed nothing; ran its checks and operations"
+		}
 		return recomputed(result, "created", "rebuilt", "recomputed") + "; " + changes(written)
 	case plan.Operate:
 		return "ran " + english.LargeCount(int64(len(result.Done)), "job")

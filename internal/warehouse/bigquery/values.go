@@ -1,7 +1,6 @@
 package bigquery
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	bq "cloud.google.com/go/bigquery"
 	"cloud.google.com/go/civil"
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"

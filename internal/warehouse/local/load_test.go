@@ -1,7 +1,6 @@
 package local_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"

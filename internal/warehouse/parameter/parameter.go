@@ -4,10 +4,11 @@ package parameter
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/sqltext"

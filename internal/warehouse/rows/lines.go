@@ -2,8 +2,9 @@ package rows
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"

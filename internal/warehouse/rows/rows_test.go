@@ -1,12 +1,12 @@
 package rows_test
 
 import (
-	"encoding/json"
 	"math"
 	"math/big"
 	"strings"
 	"testing"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/google/go-cmp/cmp"
 
 	"tidemark/internal/bq/catalog"

@@ -2,11 +2,12 @@ package archive
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/value"

@@ -1,10 +1,11 @@
 package window
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/partition"
 	"tidemark/internal/bq/schema"

@@ -1,8 +1,9 @@
 package dialect
 
 import (
-	"encoding/json"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/schema"
 	"tidemark/internal/bq/value"

@@ -3,10 +3,10 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1"
 	bq "google.golang.org/api/bigquery/v2"
 
 	"tidemark/internal/warehouse"

@@ -2,10 +2,10 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"net/http"
 
+	json "github.com/go-json-experiment/json/v1"
 	bq "google.golang.org/api/bigquery/v2"
 )
 

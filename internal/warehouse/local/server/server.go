@@ -5,13 +5,14 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"strconv"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"

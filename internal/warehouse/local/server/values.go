@@ -3,12 +3,12 @@ package server
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	bq "google.golang.org/api/bigquery/v2"
 
 	"tidemark/internal/bq/schema"

@@ -153,8 +153,8 @@ func (s *Session) Describe(ctx context.Context, t *Table) (*catalog.Table, []cat
 		if t.Partitioning != nil {
 			p.ID = t.Partitioning.ID(part.Key)
 		}
-		described.Rows = described.Rows + p.Rows
-		described.Bytes = described.Bytes + p.Bytes
+		described.Rows += p.Rows
+		described.Bytes += p.Bytes
 		partitions = append(partitions, p)
 	}
 	return &described, partitions, err

@@ -1,10 +1,11 @@
 package jsondoc
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 func TestCanonical(t *testing.T) {
