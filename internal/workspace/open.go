@@ -99,7 +99,7 @@ func (p *Project) openLocal(ctx context.Context, need Access) (*Workspace, error
 		return nil, err
 	}
 	return &Workspace{
-		Project: p, Warehouse: opened, Kind: Local, home: options.Project,
+		Project: p, Warehouse: opened, Kind: Local, home: options.Project, location: options.Location,
 		Label: diag.Printable(label), Remark: " (a model of BigQuery's billing)",
 	}, nil
 }
@@ -122,8 +122,9 @@ func (p *Project) openBigQuery(ctx context.Context) (*Workspace, error) {
 	if home == "" {
 		return nil, Misusef("BigQuery needs a project to run jobs in: give --project, or run tidemark init-creds")
 	}
+	location := cmp.Or(o.Location, p.Dataform.DefaultLocation, saved.Location)
 	opened, err := bigquery.Open(ctx, bigquery.Options{
-		Project: home, Dataset: o.Dataset, Location: cmp.Or(o.Location, p.Dataform.DefaultLocation, saved.Location),
+		Project: home, Dataset: o.Dataset, Location: location,
 		Key: saved.Key, Impersonate: o.Impersonate, Endpoint: o.Endpoint, NoAuth: o.NoAuth,
 		JobPrefix: o.JobPrefix, Reservation: p.Dataform.DefaultReservation,
 		Staging: func(ctx context.Context) (warehouse.Warehouse, error) {
@@ -138,7 +139,8 @@ func (p *Project) openBigQuery(ctx context.Context) (*Workspace, error) {
 		label += " at " + o.Endpoint
 	}
 	return &Workspace{
-		Project: p, Warehouse: pricing.ByStatement(opened), Kind: BigQuery, home: home, Label: diag.Printable(label),
+		Project: p, Warehouse: pricing.ByStatement(opened), Kind: BigQuery, home: home, location: location,
+		Label: diag.Printable(label),
 	}, nil
 }
 

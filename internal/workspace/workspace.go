@@ -31,7 +31,8 @@ type Workspace struct {
 	Remark    string              // qualifies its byte counts
 	Params    []warehouse.Param
 
-	home string // the project of names in SQL that have none
+	home     string // the project of names in SQL that have none
+	location string // where jobs run, if that is set
 }
 
 // Offline returns a workspace with no warehouse, in which only Check and CheckSources work.

@@ -40,6 +40,7 @@ func (a *app) commands() []*cobra.Command {
 		a.archiveCommand(),
 		a.usageCommand(),
 		a.reportCommand(),
+		a.doctorCommand(),
 		a.testCommand(),
 		a.queryCommand(),
 		a.loadCommand(),
