@@ -10,11 +10,21 @@ import (
 // OverBudgetError refuses a job that would take the bytes billed past the limit.
 type OverBudgetError struct {
 	Limit, Spent, Needed int64
+	// Hidden is set if Spent counts a job whose bytes are not known.
+	Hidden bool
 }
 
 func (e *OverBudgetError) Error() string {
-	return fmt.Sprintf("this job would bill %d bytes, and only %d of the %d allowed by --max-bytes are left",
-		e.Needed, max(e.Limit-e.Spent, 0), e.Limit)
+	return fmt.Sprintf("this job would bill %d bytes, and only %d of the %d allowed by --max-bytes are left%s",
+		e.Needed, max(e.Limit-e.Spent, 0), e.Limit, whySpent(e.Hidden))
+}
+
+func whySpent(hidden bool) string {
+	if !hidden {
+		return ""
+	}
+	return "; BigQuery did not show what an earlier job billed, as on a table with row access policies, " +
+		"so that job counts as all that it was allowed"
 }
 
 // WithBudget returns a warehouse that prices each job before it runs, and refuses it if all jobs together would bill
@@ -28,9 +38,10 @@ type budget struct {
 
 	limit int64
 	// turn lets a job whose price is partial run alone, since it may take all that is left.
-	turn  sync.RWMutex
-	mu    sync.Mutex
-	spent int64 // with the prices of the jobs in flight
+	turn   sync.RWMutex
+	mu     sync.Mutex
+	spent  int64 // with the prices of the jobs in flight
+	hidden bool  // a job has been charged all that was left
 }
 
 func (b *budget) Run(ctx context.Context, job Job) (Stats, error) {
@@ -53,12 +64,20 @@ func (b *budget) Run(ctx context.Context, job Job) (Stats, error) {
 	}
 	job.MaxBytesBilled = max(left, 1) // zero would mean no limit
 	stats, err := b.Warehouse.Run(ctx, job)
-	if Is(err, OverLimit) {
-		err = fmt.Errorf("%w That limit is what was left of the %d allowed by --max-bytes", err, b.limit)
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.spent += stats.BytesBilled - price.BytesBilled
+	if Is(err, OverLimit) {
+		err = fmt.Errorf("%w That limit is what was left of the %d allowed by --max-bytes%s",
+			err, b.limit, whySpent(b.hidden))
+	}
+	charge := stats.BytesBilled
+	switch {
+	case stats.Partial && price.Partial: // only its limit bounds what it billed
+		charge, b.hidden = max(charge, left), true
+	case stats.Partial:
+		charge = max(charge, price.BytesBilled)
+	}
+	b.spent += charge - price.BytesBilled
 	return stats, err
 }
 
@@ -79,7 +98,7 @@ func (b *budget) reserve(bytes int64) (int64, error) {
 	defer b.mu.Unlock()
 	left := max(b.limit-b.spent, 0)
 	if bytes > left {
-		return 0, &OverBudgetError{Limit: b.limit, Spent: b.spent, Needed: bytes}
+		return 0, &OverBudgetError{Limit: b.limit, Spent: b.spent, Needed: bytes, Hidden: b.hidden}
 	}
 	b.spent += bytes
 	return left, nil

@@ -11,8 +11,11 @@ import (
 type Stats struct {
 	BytesProcessed int64
 	BytesBilled    int64
-	// Partial is set by a dry run that could not price every statement.
+	// Partial means that the bytes are only a lower bound: a dry run could not price
+	// every statement, or BigQuery does not show what a job read.
 	Partial bool
+	// PartitionsProcessed adds up the partitions that each statement read, of whatever table.
+	PartitionsProcessed int64
 	// Reads has one entry for each partitioned table or wildcard read. Only the local warehouse knows them.
 	Reads []Read
 	// Writes has one entry for each permanent table whose rows the script changed and committed.
@@ -50,6 +53,7 @@ func (s Stats) Plus(later Stats) Stats {
 	s.Reads, s.Writes = slices.Clone(s.Reads), slices.Clone(s.Writes)
 	s.BytesProcessed += later.BytesProcessed
 	s.BytesBilled += later.BytesBilled
+	s.PartitionsProcessed += later.PartitionsProcessed
 	s.Ended = later.Ended
 	s.Partial = s.Partial || later.Partial
 	for _, read := range later.Reads {

@@ -100,3 +100,31 @@ func TestOnlyALongReplayShowsItsProgress(t *testing.T) {
 		}
 	})
 }
+
+func TestUnknownBytesAreNotShownAsZero(t *testing.T) {
+	for _, c := range []struct {
+		stats        warehouse.Stats
+		bytes, money string
+	}{
+		{warehouse.Stats{Partial: true}, "bytes unknown", "an unknown amount"},
+		{
+			warehouse.Stats{Partial: true, BytesProcessed: 1 << 40, BytesBilled: 1 << 40},
+			"at least 1.0 TiB processed, 1.0 TiB billed", "at least $5.00",
+		},
+	} {
+		c.stats.PartitionsProcessed = 3
+		report := &run.Report{Results: []*commit.Result{
+			{Action: action("t"), Status: commit.OK, Plan: &plan.Plan{Method: plan.Merge}, Stats: c.stats},
+		}}
+		var text strings.Builder
+		display.Plan(display.Output{Writer: &text}, report, "", 5)
+		display.Summary(display.Output{Writer: &text}, report, "")
+		for _, want := range []string{
+			"; read 3 partitions\n", "1 action; " + c.bytes + ".", "that is " + c.money + ".", "s; " + c.bytes + "\n",
+		} {
+			if !strings.Contains(text.String(), want) {
+				t.Errorf("no %q in\n%s", want, &text)
+			}
+		}
+	}
+}

@@ -70,9 +70,11 @@ func Plan(out Output, report *run.Report, remark string, tariff Tariff) {
 	cost := report.Cost()
 	count := english.LargeCount(int64(len(report.Results)), "action")
 	fmt.Fprintf(out, "%s; %s%s. Nothing was written.\n", out.paint(bold, count), Cost(cost), remark)
-	fmt.Fprintf(out, "At $%s per TiB that is %s", strconv.FormatFloat(float64(tariff), 'f', -1, 64), tariff.money(cost))
+	fmt.Fprintf(out, "At $%s per TiB that is %s", strconv.FormatFloat(float64(tariff), 'f', -1, 64),
+		bounded(cost, tariff.money(cost)))
 	if baseline, ok := report.BaselineCost(); ok {
-		fmt.Fprintf(out, ", and with --literal %s for %s", tariff.money(baseline), Bytes(baseline.BytesBilled))
+		fmt.Fprintf(out, ", and with --literal %s",
+			bounded(baseline, tariff.money(baseline)+" for "+Bytes(baseline.BytesBilled)))
 	}
 	fmt.Fprintln(out, ".")
 }

@@ -245,9 +245,6 @@ func intent(result *commit.Result) string {
 
 // price says what a dry run found that an action would cost.
 func price(result *commit.Result) string {
-	if result.Stats.Partial && result.Stats.BytesProcessed == 0 {
-		return "bytes unknown"
-	}
 	if result.Estimated && !result.Stats.Partial {
 		return "about " + Cost(result.Stats)
 	}
@@ -256,6 +253,9 @@ func price(result *commit.Result) string {
 
 // Cost writes the bytes processed and billed.
 func Cost(stats warehouse.Stats) string {
+	if stats.Partial && stats.BytesProcessed == 0 {
+		return "bytes unknown"
+	}
 	text := Bytes(stats.BytesProcessed) + " processed, " + Bytes(stats.BytesBilled) + " billed"
 	if stats.Partial {
 		return "at least " + text
@@ -263,8 +263,22 @@ func Cost(stats warehouse.Stats) string {
 	return text
 }
 
-// partitionsRead says how many partitions of each table were read, or returns "" if no partitioned table was.
+// bounded qualifies an amount that follows from the bytes billed, if those are not all known.
+func bounded(stats warehouse.Stats, amount string) string {
+	switch {
+	case !stats.Partial:
+		return amount
+	case stats.BytesBilled == 0:
+		return "an unknown amount"
+	}
+	return "at least " + amount
+}
+
+// partitionsRead says how many partitions were read, of each table if that is known. It returns "" for none.
 func partitionsRead(stats warehouse.Stats) string {
+	if len(stats.Reads) == 0 && stats.PartitionsProcessed > 0 {
+		return "read " + english.LargeCount(stats.PartitionsProcessed, "partition")
+	}
 	var parts []string
 	for _, read := range stats.Reads {
 		unit := "partition"

@@ -7,13 +7,15 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
 	"tidemark/internal/diag/english"
+	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/sample"
 )
 
 // SamplePrices writes what each copy would take and bill.
 func SamplePrices(w io.Writer, copies []*sample.Copy) {
 	for _, c := range copies {
-		fmt.Fprintln(w, diag.Printable(fmt.Sprintf("  %s  %s; would bill %s", c.Table.Name, c.Range, Bytes(c.Price))))
+		fmt.Fprintln(w, diag.Printable(fmt.Sprintf("  %s  %s; would bill %s",
+			c.Table.Name, c.Range, bounded(warehouse.Stats{BytesBilled: c.Price, Partial: c.Partial}, Bytes(c.Price)))))
 	}
 }
 

@@ -41,6 +41,7 @@ type Options struct {
 type Warehouse struct {
 	options Options
 	client  *bq.Client
+	rest    rest
 	updates pacer
 }
 
@@ -57,12 +58,19 @@ func Open(ctx context.Context, options Options) (*Warehouse, error) {
 	if options.Endpoint != "" {
 		settings = append(settings, option.WithEndpoint(strings.TrimSuffix(options.Endpoint, "/")+"/bigquery/v2/"))
 	}
-	client, err := bq.NewClient(ctx, options.Project, settings...)
+	link, err := dial(ctx, settings)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
+	}
+	client, err := bq.NewClient(ctx, options.Project,
+		option.WithHTTPClient(link.client), option.WithEndpoint(link.endpoint))
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
 	}
 	client.Location = options.Location
-	return &Warehouse{options: options, client: client, updates: pacer{turns: map[catalog.Name][]time.Time{}}}, nil
+	return &Warehouse{
+		options: options, client: client, rest: link, updates: pacer{turns: map[catalog.Name][]time.Time{}},
+	}, nil
 }
 
 // Close implements warehouse.Warehouse.

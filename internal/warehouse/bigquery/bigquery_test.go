@@ -1,10 +1,14 @@
 package bigquery
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,10 +16,10 @@ import (
 	"time"
 
 	"cloud.google.com/go/auth"
-	bq "cloud.google.com/go/bigquery"
 	"google.golang.org/api/option"
 
 	"tidemark/internal/bq/catalog"
+	"tidemark/internal/bq/schema"
 	"tidemark/internal/warehouse"
 )
 
@@ -84,22 +88,36 @@ func TestUpdatesOfOneTableArePaced(t *testing.T) {
 	})
 }
 
-func TestPatchKeepsCollationAndRounding(t *testing.T) {
-	current := bq.Schema{{Name: "s", Type: bq.RecordFieldType, Schema: bq.Schema{
-		{Name: "name", Type: bq.StringFieldType, Collation: "und:ci"}, {
-			Name: "price", Type: bq.NumericFieldType, RoundingMode: bq.RoundHalfEven,
-		},
-	}}}
-	ours, err := plainSchema(current)
-	if err != nil {
-		t.Fatal(err)
-	}
-	patch, err := clientSchema(ours)
-	if err != nil {
-		t.Fatal(err)
-	}
-	carryOver(current, patch)
-	if patch[0].Schema[0].Collation != "und:ci" || patch[0].Schema[1].RoundingMode != bq.RoundHalfEven {
-		t.Errorf("got %+v and %+v", patch[0].Schema[0], patch[0].Schema[1])
+func TestUploadMayTakeAsLongAsItMoves(t *testing.T) {
+	const chunks = 5
+	for perChunk, want := range map[time.Duration]string{time.Minute: "<nil>", time.Hour: "gave no answer in 2m0s"} {
+		synctest.Test(t, func(t *testing.T) {
+			w, err := Open(t.Context(), Options{Project: "demo", Endpoint: "http://127.0.0.1", NoAuth: true})
+			file, fileErr := os.Create(filepath.Join(t.TempDir(), "rows"))
+			if err := errors.Join(err, fileErr, file.Truncate(chunks*uploadChunk-1)); err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = file.Close() }()
+			w.rest.client.Transport = inProcess(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Location", "http://127.0.0.1/chunks")
+				if r.URL.Path == "/chunks" {
+					select {
+					case <-time.After(perChunk):
+					case <-r.Context().Done():
+					}
+					if strings.HasSuffix(r.Header.Get("Content-Range"), "/*") {
+						w.Header().Set("X-Http-Status-Code-Override", "308")
+					}
+				} else if r.Method == http.MethodGet && perChunk == time.Hour {
+					w.WriteHeader(http.StatusNotFound)
+				}
+				_, _ = io.WriteString(w, `{"jobReference": {"jobId": "j"}, "status": {"state": "DONE"}}`)
+			})
+			err = w.upload(t.Context(), &catalog.Table{Schema: schema.Schema{{Name: "n", Type: schema.Int64.Type()}}},
+				false, file)
+			if !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("at %s a chunk, got %v, want %s", perChunk, err, want)
+			}
+		})
 	}
 }

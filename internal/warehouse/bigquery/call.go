@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +29,13 @@ func call[Reply any](
 ) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	return callWithin(ctx, limited, patience, request)
+}
+
+// callWithin is call with patience that has run out when limited, a child of ctx, ends.
+func callWithin[Reply any](
+	ctx, limited context.Context, patience time.Duration, request func(context.Context) (Reply, error),
+) (Reply, error) {
 	var failure error
 	reply, err := retry(limited, betweenRequests, func() (reply Reply, _ error) {
 		if reply, failure = request(limited); failure != nil && transient(failure) {
@@ -63,11 +71,14 @@ func retry[T any](ctx context.Context, between pauses, attempt backoff.Operation
 	return result, err
 }
 
+// passing are the reasons to repeat a request, whatever its HTTP status: some of them come with 400 or 403.
+var passing = slices.Concat(rateLimits, backendFaults, internalFaults)
+
 func transient(err error) bool {
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
 		return reply.Code == http.StatusTooManyRequests || reply.Code >= http.StatusInternalServerError &&
 			reply.Code != http.StatusNotImplemented ||
-			len(reply.Errors) > 0 && reply.Errors[0].Reason == "rateLimitExceeded"
+			len(reply.Errors) > 0 && slices.Contains(passing, warehouse.Reason(reply.Errors[0].Reason))
 	}
 	_, network := errors.AsType[*net.OpError](err)
 	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||

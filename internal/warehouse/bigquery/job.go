@@ -27,9 +27,9 @@ func (w *Warehouse) newJobID() bq.JobIDConfig {
 // complete starts a job, whose id has been chosen, and waits for its end. The status is nil unless the job is
 // known to have ended. When ctx ends, the job is cancelled.
 func (w *Warehouse) complete(
-	ctx context.Context, id bq.JobIDConfig, start func(context.Context) (*bq.Job, error),
+	ctx context.Context, id bq.JobIDConfig, start func() (*bq.Job, error),
 ) (*bq.Job, *bq.JobStatus, error) {
-	job, err := call(ctx, w.options.Patience, start)
+	job, err := start()
 	if refusal, ok := errors.AsType[*warehouse.Error](err); ok {
 		// The refusal may be that of a second attempt, after a first that got through and whose reply was lost.
 		if match := takenID.FindStringSubmatch(refusal.Message); match != nil {
@@ -85,7 +85,10 @@ func (w *Warehouse) await(ctx context.Context, job *bq.Job) (*bq.JobStatus, erro
 	})
 }
 
-var errRunning = errors.New("the job is still running")
+var (
+	errRunning = errors.New("the job is still running")
+	errAdrift  = errors.New("could not be cancelled and may still finish")
+)
 
 // abandon cancels a job that may or may not have started. It returns cause, unless the job has succeeded after all.
 func (w *Warehouse) abandon(
@@ -106,8 +109,7 @@ func (w *Warehouse) abandon(
 	}
 	switch {
 	case err != nil: // cause is not wrapped, so that no one takes the job for rolled back
-		return nil, nil, fmt.Errorf("%s; the job %s could not be cancelled and may still finish",
-			cause.Error(), id.JobID)
+		return nil, nil, fmt.Errorf("%s; the job %s %w", cause.Error(), id.JobID, errAdrift)
 	case status.Err() != nil:
 		return job, status, cause
 	}

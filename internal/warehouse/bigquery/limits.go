@@ -45,12 +45,16 @@ func (p *pacer) wait(ctx context.Context, table catalog.Name) {
 // An attempt reports whether it is sure to have changed nothing.
 func (w *Warehouse) persist(ctx context.Context, attempt func() (harmless bool, err error)) error {
 	var deadline time.Time // counted from the first failure, since a job may run for hours before it
+	internal := 0
 	_, err := retry(ctx, betweenJobs, func() (bool, error) {
 		harmless, err := attempt()
 		if deadline.IsZero() {
 			deadline = time.Now().Add(w.options.Patience)
 		}
-		if harmless && (throttled(err) || faulted(err)) && time.Now().Before(deadline) {
+		if warehouse.Is(err, internalFaults...) {
+			internal++
+		}
+		if harmless && warehouse.Is(err, passing...) && internal <= internalRetries && time.Now().Before(deadline) {
 			return harmless, err
 		}
 		return harmless, backoff.Permanent(err)
@@ -58,12 +62,12 @@ func (w *Warehouse) persist(ctx context.Context, attempt func() (harmless bool, 
 	return err
 }
 
-// throttled reports whether a job met a rate limit. DDL and DML count towards a table's, whoever sends them.
-func throttled(err error) bool {
-	return warehouse.Is(err, "rateLimitExceeded", "jobRateLimitExceeded")
-}
+var (
+	// DDL and DML count towards a table's rate limit, whoever sends them.
+	rateLimits     = []warehouse.Reason{"rateLimitExceeded", "jobRateLimitExceeded"}
+	backendFaults  = []warehouse.Reason{"backendError", "jobBackendError"}
+	internalFaults = []warehouse.Reason{warehouse.Internal, "jobInternalError"}
+)
 
-// faulted reports whether a job failed by a fault of BigQuery's own.
-func faulted(err error) bool {
-	return warehouse.Is(err, "backendError", "jobBackendError", "jobInternalError")
-}
+// internalRetries is how often a job is sent again after an internal error, which some queries meet every time.
+const internalRetries = 5

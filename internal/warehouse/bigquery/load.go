@@ -98,8 +98,8 @@ func (w *Warehouse) upload(ctx context.Context, table *catalog.Table, isNew bool
 	return w.persist(ctx, func() (bool, error) {
 		w.updates.wait(ctx, table.Name)
 		id := w.newJobID()
-		_, status, err := w.complete(ctx, id, func(ctx context.Context) (*bq.Job, error) {
-			source := bq.NewReaderSource(io.NewSectionReader(file, 0, size))
+		loaderOf := func(rows io.Reader) *bq.Loader {
+			source := bq.NewReaderSource(rows)
 			source.SourceFormat = bq.JSON
 			loader := w.dataset(table.Name).Table(table.Name.Object).LoaderFrom(source)
 			loader.JobIDConfig, loader.WriteDisposition = id, bq.WriteAppend
@@ -107,7 +107,10 @@ func (w *Warehouse) upload(ctx context.Context, table *catalog.Table, isNew bool
 				source.Schema = columns
 				loader.TimePartitioning, loader.RangePartitioning = clientPartitioning(table.Partitioning)
 			}
-			return loader.Run(ctx)
+			return loader
+		}
+		_, status, err := w.complete(ctx, id, func() (*bq.Job, error) {
+			return w.startLoad(ctx, io.NewSectionReader(file, 0, size), loaderOf)
 		})
 		return status != nil, placed(err, "", id.JobID)
 	})

@@ -92,33 +92,6 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 	return t, nil
 }
 
-// PatchTable implements warehouse.Warehouse. If the reply to a patch with an etag is lost, the
-// second attempt finds the etag stale: the caller reads the table again, as for any stale one.
-func (w *Warehouse) PatchTable(ctx context.Context, name catalog.Name, patch warehouse.Patch) (err error) {
-	var update bq.TableMetadataToUpdate
-	if patch.Description != nil {
-		update.Description = *patch.Description
-	}
-	for key, text := range patch.Labels {
-		update.SetLabel(key, text)
-	}
-	if patch.Schema != nil {
-		if update.Schema, err = clientSchema(patch.Schema); err != nil {
-			return err
-		}
-		current, err := w.metadata(ctx, name)
-		if err != nil {
-			return err
-		}
-		carryOver(current.Schema, update.Schema)
-	}
-	w.updates.wait(ctx, w.qualified(name))
-	_, err = call(ctx, w.options.Patience, func(ctx context.Context) (*bq.TableMetadata, error) {
-		return w.dataset(name).Table(name.Object).Update(ctx, update, patch.ETag)
-	})
-	return err
-}
-
 // Partitions implements warehouse.Warehouse. It is a query, and is billed as one.
 func (w *Warehouse) Partitions(ctx context.Context, name catalog.Name) ([]catalog.Partition, error) {
 	if _, err := w.Table(ctx, name); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	bq "cloud.google.com/go/bigquery"
@@ -38,34 +39,59 @@ func (w *Warehouse) Run(ctx context.Context, job warehouse.Job) (stats warehouse
 	err = w.persist(ctx, func() (harmless bool, err error) {
 		query.JobIDConfig = w.newJobID()
 		var ran statement
-		ran.Job, ran.status, err = w.complete(ctx, query.JobIDConfig, query.Run)
+		watched := ran.counted.watch(ctx)
+		ran.Job, ran.status, err = w.complete(watched, query.JobIDConfig, func() (*bq.Job, error) {
+			return call(watched, w.options.Patience, query.Run)
+		})
 		if ran.status == nil {
+			stats.Partial = stats.Partial || errors.Is(err, errAdrift)
 			return false, placed(err, job.SQL, "")
 		}
 		// What a failed or cancelled script has committed is part of its statistics.
-		var whole bool
-		statements, whole, listErr = w.statements(context.WithoutCancel(ctx), ran)
-		details, effects := queryStatistics(ran.status), lasting(statements)
-		stats.BytesProcessed += details.TotalBytesProcessed
-		stats.BytesBilled += details.TotalBytesBilled
-		if ran.status.Statistics != nil {
-			stats.Ended = ran.status.Statistics.EndTime
-		}
+		statements, listErr = w.statements(context.WithoutCancel(ctx), ran)
+		stats = stats.Plus(cost(ran, statements))
+		effects := lasting(statements)
 		stats.Writes = writes(effects)
+		harmless = listErr == nil && len(effects) == 0 &&
+			(!ran.isScript() || warehouse.Is(err, rateLimits...) || stoppedShort(statements))
 		if job.MaxBytesBilled > 0 {
 			query.MaxBytesBilled = max(job.MaxBytesBilled-stats.BytesBilled, 1)
+			harmless = harmless && !stats.Partial // nothing may be left of the limit
 		}
-		// After a fault of BigQuery's own, the children of a script are not to be relied on.
-		harmless = whole && len(effects) == 0 && (ran.kind() != scriptType || throttled(err))
 		return harmless, placed(err, job.SQL, query.JobID)
 	})
-	if err != nil || job.Output == nil {
+	switch {
+	case err != nil:
 		return stats, err
+	case job.Output == nil && warehouse.Is(listErr, warehouse.AccessDenied): // running jobs takes no right to list them
+		return stats, nil
+	case listErr != nil: // not wrapped, so that no one takes the job for rolled back
+		return stats, fmt.Errorf("the job %s succeeded, but its result and the rows that it wrote are not known: %s",
+			query.JobID, listErr.Error())
 	}
-	if i := slices.IndexFunc(statements, statement.isSelect); i >= 0 {
+	if i := slices.IndexFunc(statements, statement.isSelect); i >= 0 && job.Output != nil {
 		return stats, w.deliver(ctx, statements[i].Job, job.Output)
 	}
-	return stats, listErr
+	return stats, nil
+}
+
+// cost is what a job that has ended read and billed.
+func cost(job statement, statements []statement) warehouse.Stats {
+	details := queryStatistics(job.status)
+	stats := warehouse.Stats{
+		BytesProcessed: details.TotalBytesProcessed, BytesBilled: details.TotalBytesBilled,
+		Partial: job.counted.hidden(),
+	}
+	if job.status.Statistics != nil {
+		stats.Ended = job.status.Statistics.EndTime
+	}
+	for _, s := range statements {
+		stats.PartitionsProcessed += s.counted.partitions()
+		stats.Partial = stats.Partial || s.counted.hidden()
+	}
+	// Google does not say whether a script's own count adds up those of its statements.
+	stats.PartitionsProcessed = max(stats.PartitionsProcessed, job.counted.partitions())
+	return stats
 }
 
 func queryStatistics(status *bq.JobStatus) *bq.QueryStatistics {
@@ -78,13 +104,16 @@ func queryStatistics(status *bq.JobStatus) *bq.QueryStatistics {
 }
 
 func (w *Warehouse) dryRun(ctx context.Context, query *bq.Query, output warehouse.RowWriter) (warehouse.Stats, error) {
-	job, err := call(ctx, w.options.Patience, query.Run)
+	var counted countedJob
+	job, err := call(counted.watch(ctx), w.options.Patience, query.Run)
 	if err != nil {
 		return warehouse.Stats{}, err
 	}
 	details := queryStatistics(job.LastStatus())
 	stats := warehouse.Stats{
-		BytesProcessed: details.TotalBytesProcessed, Partial: details.StatementType == scriptType,
+		BytesProcessed: details.TotalBytesProcessed, PartitionsProcessed: counted.partitions(),
+		Partial: details.StatementType == scriptType || counted.hidden() ||
+			slices.Contains([]string{"UNKNOWN", "LOWER_BOUND"}, details.TotalBytesProcessedAccuracy),
 		BytesBilled: warehouse.Billed(details.TotalBytesProcessed, len(details.ReferencedTables)),
 	}
 	if output == nil || len(details.Schema) == 0 {

@@ -3,18 +3,25 @@ package bigquery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	bq "cloud.google.com/go/bigquery"
+	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/api/iterator"
 
 	"tidemark/internal/warehouse"
 )
 
-// statement is a job that is not a script.
+// listPatience is how long the children of a script that has ended may take to be listed.
+const listPatience = 30 * time.Second
+
+// statement is a job that has ended: a child of a script, or one that was sent.
 type statement struct {
 	*bq.Job
-	status *bq.JobStatus
+	status  *bq.JobStatus
+	counted countedJob
 }
 
 func (s statement) failed() bool {
@@ -23,7 +30,14 @@ func (s statement) failed() bool {
 
 func (s statement) kind() string { return queryStatistics(s.status).StatementType }
 
+func (s statement) isScript() bool {
+	return s.status.Statistics != nil && (s.kind() == scriptType || s.status.Statistics.NumChildJobs > 0)
+}
+
 func (s statement) isSelect() bool {
+	if s.failed() {
+		return false
+	}
 	script := s.status.Statistics.ScriptStatistics
 	return s.kind() == "SELECT" && (script == nil || script.EvaluationKind != "EXPRESSION")
 }
@@ -35,39 +49,82 @@ func (s statement) transaction() string {
 	return ""
 }
 
-// statements lists what a job ran successfully, last first: its children, or else itself.
-// The list is whole if it is sure to miss none.
-func (w *Warehouse) statements(ctx context.Context, job statement) (list []statement, whole bool, err error) {
-	if job.status.Statistics == nil || job.kind() != scriptType && job.status.Statistics.NumChildJobs == 0 {
-		if job.failed() {
-			return nil, true, nil
-		}
-		if queryStatistics(job.status).DMLStats != nil { // only the finished job's configuration names the table
-			if finished, err := w.find(ctx, bq.JobIDConfig{JobID: job.ID(), Location: job.Location()}); err == nil {
-				job.Job = finished
-			}
-		}
-		return []statement{job}, true, nil
-	}
-	list, err = call(ctx, w.options.Patience, func(ctx context.Context) (list []statement, err error) {
-		for children := job.Children(ctx); ; {
-			child, err := children.Next()
-			if errors.Is(err, iterator.Done) {
-				return list, nil
-			} else if err != nil {
+// statements lists what a job ran, last first: its children, or else itself. After an error, some may be missing.
+func (w *Warehouse) statements(ctx context.Context, job statement) (list []statement, err error) {
+	if !job.isScript() {
+		// Only the finished job's configuration names the table.
+		if !job.failed() && queryStatistics(job.status).DMLStats != nil {
+			finished, err := w.find(ctx, bq.JobIDConfig{JobID: job.ID(), Location: job.Location()})
+			if err != nil {
 				return nil, err
 			}
-			list = append(list, statement{child, child.LastStatus()})
+			job.Job = finished
 		}
+		return []statement{job}, nil
+	}
+	patience, expected := min(listPatience, w.options.Patience), job.status.Statistics.NumChildJobs
+	deadline := time.Now().Add(patience)
+	return retry(ctx, betweenPolls, func() ([]statement, error) {
+		list, err := call(ctx, w.options.Patience, job.children)
+		if err != nil || int64(len(list)) >= expected {
+			return list, backoff.Permanent(err)
+		}
+		err = fmt.Errorf("after %s BigQuery lists only %d of its %d statements", patience, len(list), expected)
+		if time.Now().After(deadline) {
+			return list, backoff.Permanent(err)
+		}
+		return list, err
 	})
-	whole = err == nil && int64(len(list)) >= job.status.Statistics.NumChildJobs
-	return slices.DeleteFunc(list, statement.failed), whole, err
 }
 
-// lasting keeps the statements that may have had an effect, and ran outside a transaction or in one that was committed.
+// children lists those of a script's jobs that are shown as ended.
+func (s statement) children(ctx context.Context) (list []statement, err error) {
+	type page struct {
+		Jobs []countedJob `json:"jobs"`
+	}
+	counted := map[string]countedJob{}
+	children := s.Children(overhearing(ctx, func(p page) {
+		for _, job := range p.Jobs {
+			counted[job.Reference.JobId] = job
+		}
+	}))
+	for {
+		child, err := children.Next()
+		if errors.Is(err, iterator.Done) {
+			return list, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if status := child.LastStatus(); status != nil && status.Done() {
+			list = append(list, statement{child, status, counted[child.ID()]})
+		}
+	}
+}
+
+// stoppedShort reports whether a script is seen to have failed in statements that cannot have committed anything.
+// After a fault of BigQuery's own, the mere lack of a COMMIT among its children is not relied on.
+func stoppedShort(statements []statement) (seen bool) {
+	for _, s := range statements {
+		if !s.failed() {
+			continue
+		}
+		kind := s.kind()
+		if kind != "SELECT" && (kind == "" || kind == "COMMIT_TRANSACTION" || s.transaction() == "") {
+			return false
+		}
+		seen = true
+	}
+	return seen
+}
+
+// lasting keeps the statements that succeeded, may have had an effect,
+// and ran outside a transaction or in one that was committed.
 func lasting(statements []statement) (list []statement) {
 	kept := map[string]bool{"": true}
 	for _, s := range statements { // a COMMIT comes before its statements here
+		if s.failed() {
+			continue
+		}
 		switch s.kind() {
 		case "COMMIT_TRANSACTION":
 			kept[s.transaction()] = true

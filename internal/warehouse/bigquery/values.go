@@ -3,8 +3,6 @@ package bigquery
 import (
 	"fmt"
 	"math/big"
-	"slices"
-	"strings"
 	"time"
 
 	bq "cloud.google.com/go/bigquery"
@@ -31,19 +29,6 @@ func clientSchema(ours schema.Schema) (bq.Schema, error) {
 		return nil, err
 	}
 	return bq.SchemaFromJSON(text)
-}
-
-// carryOver gives a patch's fields the properties that our schemas lack, since a patch replaces the whole schema.
-func carryOver(current, patch bq.Schema) {
-	for _, f := range patch {
-		i := slices.IndexFunc(current, func(old *bq.FieldSchema) bool { return strings.EqualFold(old.Name, f.Name) })
-		if i < 0 {
-			continue
-		}
-		old := current[i]
-		f.Collation, f.RoundingMode, f.TimestampPrecision = old.Collation, old.RoundingMode, old.TimestampPrecision
-		carryOver(old.Schema, f.Schema)
-	}
 }
 
 func plainRow(cells []bq.Value, fields schema.Schema) (row []value.Value, err error) {

@@ -33,6 +33,7 @@ type Statement struct {
 	// Transaction numbers the job's transactions from 1. It is 0 outside them.
 	Transaction                 int
 	BytesProcessed, BytesBilled int64
+	PartitionsProcessed         int64
 	Tables                      []catalog.Name // that it reads
 	Write                       warehouse.Write
 	Result                      *warehouse.Result // of a SELECT

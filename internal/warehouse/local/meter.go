@@ -22,6 +22,7 @@ type meter struct {
 	processed, billed  int64
 	limit              int64 // on billed, unless it is zero
 	statements         int64
+	partitions         int64 // added up over statements
 	partial            bool
 	reads              map[catalog.Name]*tally
 	pending, committed map[catalog.Name]warehouse.Write
@@ -138,6 +139,7 @@ func (st *statement) bill() {
 	m := &st.meter
 	m.processed += st.cost.bytes
 	m.billed += warehouse.Billed(st.cost.bytes, st.cost.tables)
+	m.partitions += st.partitionsProcessed()
 	for _, s := range st.scans {
 		sharded := s.Kind == catalog.Wildcard
 		if s.Name.Dataset == "" || s.Partitioning == nil && !sharded {
@@ -155,6 +157,22 @@ func (st *statement) bill() {
 		}
 		t.total = max(t.total, s.total, len(t.read))
 	}
+}
+
+// partitionsProcessed counts the distinct partitions that the statement reads, of all partitioned tables.
+func (st *statement) partitionsProcessed() (count int64) {
+	pieces := map[catalog.Name][]*piece{}
+	for _, s := range st.scans {
+		for i, p := range s.pieces {
+			if p.table.Partitioning != nil && !s.free {
+				pieces[p.table.Name] = append(pieces[p.table.Name], &s.pieces[i])
+			}
+		}
+	}
+	for _, ofTable := range pieces {
+		count += int64(len(keysOf(ofTable)))
+	}
+	return count
 }
 
 func (m *meter) tallyOf(name catalog.Name) *tally {
@@ -205,7 +223,9 @@ func (m *meter) mutated() []catalog.Name {
 }
 
 func (m *meter) stats() warehouse.Stats {
-	stats := warehouse.Stats{BytesProcessed: m.processed, BytesBilled: m.billed, Partial: m.partial}
+	stats := warehouse.Stats{
+		BytesProcessed: m.processed, BytesBilled: m.billed, Partial: m.partial, PartitionsProcessed: m.partitions,
+	}
 	for _, name := range slices.SortedFunc(maps.Keys(m.reads), byName) {
 		stats.Reads = append(stats.Reads, warehouse.Read{
 			Table: name, PartitionsRead: len(m.reads[name].read), PartitionsTotal: m.reads[name].total,

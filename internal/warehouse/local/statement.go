@@ -86,9 +86,9 @@ func (s *session) Execute(
 			return refusal(err)
 		}
 		done = Statement{SQL: step.Text, Type: statementType(tree)}
-		processed, billed := s.meter.processed, s.meter.billed
+		processed, billed, partitions := s.meter.processed, s.meter.billed, s.meter.partitions
 		err = st.run(tree, output)
-		done.Tables = st.tables()
+		done.Tables, done.PartitionsProcessed = st.tables(), s.meter.partitions-partitions
 		done.Write, done.BytesProcessed, done.BytesBilled = st.write, s.meter.processed-processed, s.meter.billed-billed
 		child.StatementType = done.Type
 		if err == nil {

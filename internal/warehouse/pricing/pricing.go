@@ -171,8 +171,9 @@ func (e *estimate) price(
 	stats, err := e.warehouse.Run(ctx, job)
 	e.total.BytesProcessed += stats.BytesProcessed
 	e.total.BytesBilled += stats.BytesBilled
+	e.total.PartitionsProcessed += stats.PartitionsProcessed
 	e.total.Partial = e.total.Partial || stats.Partial || err != nil
-	return job, err == nil && stats.BytesProcessed == 0, unlessRefusal(err)
+	return job, err == nil && !stats.Partial && stats.BytesProcessed == 0, unlessRefusal(err)
 }
 
 // unlessRefusal drops the warehouse's refusal of a statement, which may be sound in its script.

@@ -61,10 +61,11 @@ func (j *JSON) End(stats warehouse.Stats) error {
 
 // Cost is the JSON form of a script's statistics.
 type Cost struct {
-	BytesProcessed int64  `json:"bytesProcessed"`
-	BytesBilled    int64  `json:"bytesBilled"`
-	Partial        bool   `json:"partial,omitempty"`
-	Reads          []Read `json:"reads"`
+	BytesProcessed      int64  `json:"bytesProcessed"`
+	BytesBilled         int64  `json:"bytesBilled"`
+	Partial             bool   `json:"partial,omitempty"`
+	PartitionsProcessed int64  `json:"partitionsProcessed,omitempty"`
+	Reads               []Read `json:"reads"`
 }
 
 // Read is the JSON form of a warehouse.Read.
@@ -80,7 +81,7 @@ func CostOf(stats warehouse.Stats) Cost {
 	for i, r := range stats.Reads {
 		reads[i] = Read{r.Table.String(), r.PartitionsRead, r.PartitionsTotal}
 	}
-	return Cost{stats.BytesProcessed, stats.BytesBilled, stats.Partial, reads}
+	return Cost{stats.BytesProcessed, stats.BytesBilled, stats.Partial, stats.PartitionsProcessed, reads}
 }
 
 func appendSchema(text []byte, fields schema.Schema) []byte {

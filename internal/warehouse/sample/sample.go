@@ -48,8 +48,10 @@ type Sampler struct {
 // Copy is the copy of one table.
 type Copy struct {
 	Table *catalog.Table
-	Range string // in words
-	Price int64  // in bytes billed, by a dry run
+	// Partial is set if Price is only a lower bound.
+	Partial bool
+	Range   string // in words
+	Price   int64  // in bytes billed, by a dry run
 
 	// These are set once it has been made.
 	Rows, Billed int64
@@ -72,7 +74,7 @@ func (s Sampler) Plan(ctx context.Context, table *catalog.Table) (*Copy, error) 
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", table.Name, err)
 	}
-	c.Price = stats.BytesBilled
+	c.Price, c.Partial = stats.BytesBilled, stats.Partial
 
 	names := []catalog.Name{table.Name}
 	if table.Kind == catalog.Wildcard {

@@ -38,6 +38,9 @@ func TestFailedJobIsSentAgainOnlyIfItChangedNothing(t *testing.T) {
 	for _, c := range []struct{ reason, sql, want string }{
 		{"rateLimitExceeded", "INSERT d.t VALUES (FLAKY)", "true (1)"},
 		{"backendError", "INSERT d.t VALUES (FLAKY)", "true (1)"},
+		{"internalError", "INSERT d.t VALUES (FLAKY)", "true (1)"},
+		{"jobInternalError", "INSERT d.t VALUES (FLAKY)", "true (1)"},
+		{"internalError", "INSERT d.t VALUES (1); INSERT d.t VALUES (FLAKY)", "false (1)"},
 		{"quotaExceeded", "INSERT d.t VALUES (FLAKY)", "false (0)"},
 		{"jobRateLimitExceeded", inTransaction, "true (2)"},
 		{"backendError", inTransaction, "false (0)"},

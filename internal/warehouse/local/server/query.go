@@ -96,6 +96,7 @@ func describe(outcome *job, statements []local.Statement, stats warehouse.Stats,
 		parent.Statistics.NumChildJobs = int64(len(outcome.children))
 	}
 	last.BytesProcessed, last.BytesBilled = stats.BytesProcessed, stats.BytesBilled
+	last.PartitionsProcessed = stats.PartitionsProcessed
 	report(outcome, last)
 }
 
@@ -123,8 +124,8 @@ func child(parent *bq.Job, statement local.Statement, index int) *job {
 func report(j *job, statement local.Statement) {
 	query := &bq.JobStatistics2{
 		StatementType: statement.Type, TotalBytesProcessed: statement.BytesProcessed,
-		TotalBytesBilled: statement.BytesBilled,
-		ForceSendFields:  []string{"TotalBytesProcessed", "TotalBytesBilled"},
+		TotalBytesBilled: statement.BytesBilled, TotalPartitionsProcessed: statement.PartitionsProcessed,
+		ForceSendFields: []string{"TotalBytesProcessed", "TotalBytesBilled"},
 	}
 	j.resource.Statistics.Query = query
 	j.resource.Statistics.TotalBytesProcessed = statement.BytesProcessed
