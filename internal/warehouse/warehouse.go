@@ -30,6 +30,17 @@ type Warehouse interface {
 	// Running reports whether a job has begun and not ended. One that is not known has ended.
 	Running(ctx context.Context, job JobName) (bool, error)
 	Close() error
+	Access
+}
+
+// Access is the part of a warehouse that deals with who may read.
+type Access interface {
+	// CreatePrivate creates a dataset, if it does not exist, with access for this account and the project's owners.
+	CreatePrivate(ctx context.Context, dataset catalog.Name, location string) error
+	// CloseTo takes some groups of its OpenTo off a dataset's access list.
+	CloseTo(ctx context.Context, dataset catalog.Name, groups []string) error
+	// Protection looks up a table's own grants and row access policies.
+	Protection(ctx context.Context, table *catalog.Table) (catalog.Protection, error)
 }
 
 // JobName names a job, as @@project_id and @@script.job_id do within it.

@@ -69,6 +69,9 @@ func (n Name) Legacy() string {
 // EndsIn reports whether text is the name, perhaps without its project or dataset.
 func (n Name) EndsIn(text string) bool { return strings.HasSuffix("."+n.String(), "."+text) }
 
+// Hidden reports whether the name's dataset is one that listings and INFORMATION_SCHEMA leave out.
+func (n Name) Hidden() bool { return strings.HasPrefix(n.Dataset, "_") }
+
 // Parent names the dataset that holds the object.
 func (n Name) Parent() Name { return Name{Project: n.Project, Dataset: n.Dataset} }
 
@@ -123,6 +126,12 @@ type Table struct {
 	Created     time.Time         `json:"created"`
 	Expires     time.Time         `json:"expires,omitzero"`
 	Origin      *Origin           `json:"origin,omitempty"` // of a snapshot or clone
+	// Key is the Cloud KMS key, if the table has one of the customer's.
+	Key string `json:"key,omitempty"`
+	// Special is set for the tables that only BigQuery has.
+	Special Special `json:"-"`
+	// Protection is not part of a table's description: it is nil until it has been looked up.
+	Protection *Protection `json:"-"`
 
 	// These follow from the rows, and are filled in by Warehouse.Table.
 	Modified time.Time `json:"-"`
@@ -132,6 +141,37 @@ type Table struct {
 	// Streaming is when the oldest row in the streaming buffer arrived.
 	// Queries see such rows, and metadata does not count them.
 	Streaming time.Time `json:"-"`
+}
+
+// EveryPartition writes a WHERE clause that leaves out no row, and yet satisfies a required filter.
+func (t *Table) EveryPartition() string {
+	if t.Partitioning == nil {
+		return ""
+	}
+	return fmt.Sprintf("\nWHERE %s IS NULL OR %[1]s IS NOT NULL", sqltext.Ident(t.Partitioning.Column))
+}
+
+// Special names a kind of base table whose size and times do not follow its rows, and which takes
+// no snapshot, copy or transaction.
+type Special string
+
+// The special tables.
+const (
+	Iceberg  Special = "a managed Iceberg table"
+	Captured Special = "under change data capture"
+)
+
+// Protection is who may read a table, beyond what its dataset says. A copy has none of it.
+type Protection struct {
+	Grants      []Grant
+	RowPolicies bool
+}
+
+// Grant gives a role on a table to some principals.
+type Grant struct {
+	Role        string
+	Members     []string
+	Conditional bool
 }
 
 // Origin says what a snapshot or clone was made from.
@@ -158,6 +198,9 @@ type Dataset struct {
 	TableExpiry     time.Duration     `json:"tableExpiry,omitempty"`     // the default for new tables
 	PartitionExpiry time.Duration     `json:"partitionExpiry,omitempty"` // likewise
 	Created         time.Time         `json:"created"`
+	Key             string            `json:"key,omitempty"` // the default for new tables
+	// OpenTo lists those of projectReaders and projectWriters that have access, as both do unless the creator says no.
+	OpenTo []string `json:"-"`
 }
 
 // RoutineKind is a routine's type, spelled as in SQL.

@@ -56,6 +56,8 @@ type Writer struct {
 	Retries  int           // how often a failed step is tried again, if it is sure to have changed nothing
 	Backoff  time.Duration // the pause before the first retry; it doubles with each
 	Observer Observer      // may be nil
+
+	states stateDatasets
 }
 
 // Order is an action to be carried out.
@@ -77,6 +79,8 @@ type task struct {
 	leased bool // the last turn was this runner's lease, and that has not been given back
 	// unguarded is why the ledger cannot be had, once that is known.
 	unguarded error
+	// protection is the table's, once a plan has been found to need it.
+	protection *catalog.Protection
 }
 
 // Carry brings an action up to date by the first of some strategies that takes it.
@@ -95,9 +99,8 @@ func (w *Writer) Look(ctx context.Context, request strategy.Request) (*inputs.Re
 	if err != nil && !warehouse.Is(err, warehouse.NotFound) {
 		return nil, strategy.Subject{}, err
 	}
-	looker := *w
-	looker.Mode = Preview
-	t := &task{Writer: &looker, Order: Order{Request: request, Dataset: dataset}, result: &Result{}}
+	looker := &Writer{Warehouse: w.Warehouse, Site: w.Site, Mode: Preview, Labels: w.Labels}
+	t := &task{Writer: looker, Order: Order{Request: request, Dataset: dataset}, result: &Result{}}
 	subject, err := t.look(ctx, strategy.TurnAndRecord)
 	return t.reader(), subject, err
 }
@@ -141,6 +144,9 @@ func (t *task) look(ctx context.Context, use strategy.LedgerUse) (_ strategy.Sub
 	if a := t.Action; t.Dataset != nil && !a.Disabled && a.Operation == nil && a.Assertion == nil {
 		s.Table, err = t.reader().Find(ctx, t.Name())
 	}
+	if s.Table != nil && t.protection != nil {
+		s.Table.Protection = t.protection
+	}
 	t.result.Before = s.Table
 	return s, err
 }
@@ -154,6 +160,9 @@ func (t *task) carryOut(ctx context.Context, decision strategy.Decision) (strate
 	t.warn(p.Warnings...)
 	if p.Failure != nil && len(p.Steps) == 0 {
 		return nil, p.Failure
+	}
+	if err := t.protect(ctx, p); err != nil {
+		return nil, err
 	}
 	t.result.Plan = p
 	if t.Mode != Execute {

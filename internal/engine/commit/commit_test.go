@@ -36,6 +36,14 @@ func (s *stage) Table(_ context.Context, name catalog.Name) (*catalog.Table, err
 	return &catalog.Table{Name: name, Kind: catalog.BaseTable}, nil
 }
 
+func (*stage) Dataset(_ context.Context, name catalog.Name) (*catalog.Dataset, error) {
+	return &catalog.Dataset{Name: name}, nil
+}
+
+func (*stage) Protection(context.Context, *catalog.Table) (catalog.Protection, error) {
+	return catalog.Protection{}, nil
+}
+
 func (s *stage) Running(context.Context, warehouse.JobName) (bool, error) {
 	s.running--
 	return s.running >= 0, nil
@@ -101,6 +109,10 @@ func TestProtocol(t *testing.T) {
 		"another gets in first": {
 			stage{refusal: conflict}, commit.OK, []string{"read", "WRITE", dropOwn, "queue", "read", "WRITE", "record"},
 		},
+		"another tool's DML": {
+			stage{refusal: warehouse.Errorf(warehouse.InvalidQuery, "due to concurrent update against table p:d.t")},
+			commit.OK, []string{"read", "WRITE", dropOwn, "read", "WRITE", "record"},
+		},
 		"a failure under lease": {
 			stage{refusal: broken, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"},
 		},
@@ -110,10 +122,13 @@ func TestProtocol(t *testing.T) {
 		"the job may still run": {stage{refusal: errors.New("no answer")}, commit.Failed, []string{"read", "WRITE"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			writer := commit.Writer{Warehouse: &c.stage, Site: &inputs.Site{Now: time.Now}}
+			writer := commit.Writer{Warehouse: &c.stage, Site: &inputs.Site{Now: time.Now}, Backoff: time.Minute}
 			action := &graph.Action{Target: graph.Target{Project: "p", Dataset: "d", Name: "t"}}
 			order := commit.Order{Request: strategy.Request{Action: action}, Dataset: &catalog.Dataset{}}
 			result := writer.Carry(t.Context(), order, publisher{})
+			if waited := result.Duration > time.Minute/2; waited != (name == "another tool's DML") {
+				t.Errorf("%s: it took %s", name, result.Duration)
+			}
 			if result.Status != c.status || !slices.Equal(c.stage.log, c.log) || c.stage.running > 0 {
 				t.Errorf("%s: %s %s after %q", name, result.Status, result.Reason, c.stage.log)
 			}

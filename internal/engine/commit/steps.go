@@ -74,7 +74,7 @@ func refused(err error) bool {
 func holdsNothingBack(step plan.Step, err error) bool {
 	script, ok := step.(plan.Script)
 	_, costly := errors.AsType[*warehouse.OverBudgetError](err)
-	return ok && script.Independent && (refused(err) || costly)
+	return ok && script.Independent && (refused(err) || costly || errors.Is(err, ledger.ErrElsewhere))
 }
 
 // persist performs a step, and tries again as often as is allowed and safe.
@@ -101,7 +101,7 @@ func (t *task) script(
 	ctx context.Context, p *plan.Plan, s plan.Script, outcome *strategy.Outcome,
 ) strategy.StepOutcome {
 	if s.Dataset.Dataset != "" {
-		if _, err := warehouse.EnsureDataset(ctx, t.books(), s.Dataset, t.Dataset.Location); err != nil {
+		if err := t.closeState(ctx, s.Dataset); err != nil {
 			return failed(err)
 		}
 	}

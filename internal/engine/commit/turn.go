@@ -28,24 +28,34 @@ var (
 // inTurn makes an attempt at the action, and another each time that some other runner gets in first.
 func (t *task) inTurn(ctx context.Context, attempt func() error) error {
 	// Those who waited together must not collide again.
-	pauses := &backoff.ExponentialBackOff{
+	behindRunner := &backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 1, MaxInterval: time.Second,
 	}
+	// Another tool's statement cannot be queued behind, and may take minutes.
+	behindStranger := &backoff.ExponentialBackOff{
+		InitialInterval: t.Backoff, Multiplier: 1.6, RandomizationFactor: 0.2, MaxInterval: time.Minute,
+	}
+	pauses := &eitherPause{behindRunner}
 	return repeat(ctx, pauses, func() (bool, error) {
 		err := attempt()
-		if !errors.Is(err, errOvertaken) {
-			return errors.Is(err, errUnguarded), err
+		if pauses.BackOff = behindRunner; !errors.Is(err, errOvertaken) {
+			return errors.Is(err, errUnguarded) || errors.Is(err, errProtected), err
 		}
 		if t.result.Overtaken++; t.result.Overtaken >= mostTurns {
 			return false, plan.Noted(err, "why",
 				"Other writers got in first each time that the action was planned. Nothing was written twice.")
 		}
-		if err := t.ledger.Queue(ctx, t.books()); err != nil {
+		if e, _ := errors.AsType[*warehouse.Error](err); t.ledger.Bystander(e) {
+			pauses.BackOff = behindStranger
+		} else if err := t.ledger.Queue(ctx, t.books()); err != nil {
 			return false, err
 		}
 		return true, err
 	})
 }
+
+// eitherPause lets each attempt choose the pause that follows it.
+type eitherPause struct{ backoff.BackOff }
 
 // repeat calls try, with pauses, until it wants no more or ctx ends.
 func repeat(ctx context.Context, pauses backoff.BackOff, try func() (again bool, err error)) (last error) {
@@ -91,6 +101,13 @@ func (t *task) openLedger(ctx context.Context, use strategy.LedgerUse) error {
 		l.Token = strings.ToLower(rand.Text()[:8])
 	}
 	t.ledger = &l
+	if err == nil && l.Exists && t.Mode == Execute && t.Dataset != nil { // it may hold snapshots already
+		if open := t.closeState(ctx, l.Name.Parent()); open != nil {
+			warning := diag.From(open)
+			warning.Severity = diag.Warning
+			t.warn(warning)
+		}
+	}
 	return err
 }
 
@@ -140,7 +157,10 @@ func (t *task) createLedger(ctx context.Context, p *plan.Plan) error {
 	if t.use == strategy.TurnAndRecord { // an empty record would pass for an incremental table's
 		t.ledger.Record = t.ledger.Unaccounted()
 	}
-	err := t.ledger.Create(ctx, t.books(), t.Dataset.Location)
+	_, err := t.stateDataset(ctx, t.ledger.Name.Parent())
+	if err == nil {
+		err = t.ledger.Create(ctx, t.books())
+	}
 	if t.use == strategy.TurnOnly && cannotHave(err) {
 		t.unguarded = err
 		return errUnguarded

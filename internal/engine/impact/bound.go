@@ -20,7 +20,7 @@ func (m *Model) Query(rows partition.Set) diag.Text {
 		return query
 	}
 	// Inputs that are cut short give wrong rows outside the range.
-	return build.Around("SELECT * FROM (\n", query, "\n) WHERE "+m.Condition(rows))
+	return build.Over("SELECT * FROM ", query, " WHERE "+m.Condition(rows))
 }
 
 // FullQuery returns the query with no bounds but those that its sources require.

@@ -25,6 +25,8 @@ type Model struct {
 	Sources      []*Source
 	// SQL is the query, with its views written out.
 	SQL diag.Text
+	// Unfolded is set if it has such a view. An authorized one shows rows of tables that its reader may not query.
+	Unfolded bool
 	// Reads names each field of a source that the script reads, with its type.
 	Reads []string
 	// Unstable is set if the result can change while the sources do not.
@@ -72,7 +74,8 @@ func Analyze(action *graph.Action, given settings.Window, env Env) (*Model, erro
 		Reads: script.reads(), SideEffects: script.sideEffects, shape: shapeOf(create.Query),
 	}
 	through := script.derive(env.Params) // the names of views are lost once they are written out
-	script = script.withViews(env.Analyzer)
+	unfolded := script.withViews(env.Analyzer)
+	script, m.Unfolded = unfolded, unfolded != script
 	m.SQL = script.sql.Slice(script.query.Start, script.query.End)
 	scans := script.derive(env.Params)
 	if err := m.gather(script, scans); err != nil {

@@ -33,8 +33,7 @@ func (m *Model) Proofs(s *Source, parts []inputs.PartID) (queries []diag.Text) {
 				}
 				return r.needs(allowed)
 			})
-			return build.Around(
-				"SELECT "+compared+" FROM (\n", query, "\n) WHERE NOT IFNULL("+m.Condition(allowed)+", FALSE)")
+			return build.Over("SELECT "+compared+" FROM ", query, " WHERE NOT IFNULL("+m.Condition(allowed)+", FALSE)")
 		}
 		message := fmt.Sprintf("The declared mapping does not hold: %s gives a row with %s = ",
 			s.Describe(group), m.Partitioning.Column)

@@ -106,7 +106,7 @@ func (m *Model) findReferences(
 	return found, err
 }
 
-// bounds reports whether every read of a source can be bounded.
+// bounds reports whether every read of a source can be bounded, and in two ways within one query.
 func (m *Model) bounds(s *Source) bool {
 	n := 0
 	for _, r := range m.references {
@@ -114,5 +114,5 @@ func (m *Model) bounds(s *Source) bool {
 			n++
 		}
 	}
-	return n == s.scans
+	return n == s.scans && !build.Recursive(m.SQL)
 }

@@ -74,23 +74,20 @@ func expansions(
 	return edits
 }
 
-func worthExpanding(view sqltree.Scan) (worth bool) {
+func worthExpanding(view sqltree.Scan) bool {
 	for n := range sqltree.All(view) {
-		switch n := n.(type) {
-		case *sqltree.Recursive: // WITH RECURSIVE cannot stand in a subquery
-			return false
-		case *sqltree.TableScan:
-			worth = worth || inputs.Divided(n.Table)
+		if scan, ok := n.(*sqltree.TableScan); ok && inputs.Divided(scan.Table) {
+			return true
 		}
 	}
-	return worth
+	return false
 }
 
 // expand returns a view's query in parentheses, or "" if that would not be the same.
 func expand(analyzer sqltree.Analyzer, view *catalog.Table, budget *int) string {
 	*budget -= len(view.Query)
 	script, err := analyzer.View(view)
-	if err != nil || len(script.Parts) != 1 {
+	if err != nil || len(script.Parts) != 1 || build.Recursive(diag.Plain(view.Query)) {
 		return ""
 	}
 	query, ok := script.Parts[0].Tree.(*sqltree.Query)

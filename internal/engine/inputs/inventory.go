@@ -30,6 +30,24 @@ type listing struct {
 	parts Stamps
 }
 
+// UnlistedError says that a table's parts cannot be seen, although its rows may be readable.
+type UnlistedError struct {
+	Table catalog.Name
+	Why   string
+}
+
+func (e *UnlistedError) Error() string {
+	return "the partitions of " + e.Table.Short() + " cannot be listed: " + e.Why
+}
+
+// unlisted tells a refusal to list from other failures.
+func unlisted(table catalog.Name, err error) error {
+	if warehouse.Is(err, warehouse.AccessDenied) {
+		return &UnlistedError{table, "that takes roles/bigquery.metadataViewer on its whole dataset"}
+	}
+	return err
+}
+
 // mostListed is BigQuery's limit on the tables in one query of PARTITIONS.
 const mostListed = 1000
 
@@ -47,6 +65,9 @@ ORDER BY creation_time DESC`
 
 // partitions returns stamps that the caller must not change.
 func (inv *inventory) partitions(ctx context.Context, w warehouse.Warehouse, table *catalog.Table) (Stamps, error) {
+	if table.Name.Hidden() {
+		return nil, &UnlistedError{table.Name, "INFORMATION_SCHEMA leaves out a dataset whose name starts with _"}
+	}
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	if known, ok := inv.listed[table.Name]; ok && known.table == StampOf(table) {
@@ -72,18 +93,32 @@ func (inv *inventory) partitions(ctx context.Context, w warehouse.Warehouse, tab
 		SQL: fmt.Sprintf(partitionsQuery, dataset.SQL(), strings.Join(names, ", ")),
 	})
 	if err != nil {
-		return nil, err
+		return nil, unlisted(table.Name, err)
 	}
 	for _, row := range result.Rows {
 		name := dataset
 		name.Object = value.Text(row[4])
-		fresh[name].parts[PartID(value.Text(row[0]))] = stampIn(row[1:])
+		id, _ := row[0].(value.String) // NULL for a table with no partitions
+		fresh[name].parts[PartID(id)] = stampIn(row[1:])
 	}
 	if inv.listed == nil {
 		inv.listed = map[catalog.Name]listing{}
 	}
+	maps.DeleteFunc(fresh, func(_ catalog.Name, l listing) bool { return len(l.parts) == 0 && l.table.Rows() > 0 })
 	maps.Copy(inv.listed, fresh)
-	return fresh[table.Name].parts, nil
+	if found, believed := fresh[table.Name]; believed {
+		return found.parts, nil
+	}
+	return Stamps{}, confirmEmpty(ctx, w, table.Name)
+}
+
+// confirmEmpty fails unless a table that had rows, and is listed with none, has just lost them.
+func confirmEmpty(ctx context.Context, w warehouse.Warehouse, name catalog.Name) error {
+	table, err := w.Table(ctx, name)
+	if err != nil || table.Rows == 0 {
+		return err
+	}
+	return &UnlistedError{name, "INFORMATION_SCHEMA shows none, although it has rows"}
 }
 
 // shards lists the tables that a wildcard matches, by their suffixes, and those that are being streamed to.
@@ -97,7 +132,7 @@ func shards(
 		SQL: fmt.Sprintf(shardsQuery, wildcard.Parent().SQL(), sqltext.QuoteString(prefix)),
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, unlisted(wildcard, err)
 	}
 	parts = Stamps{}
 	for i, row := range result.Rows {
@@ -142,11 +177,14 @@ func buffered(table *catalog.Table, parts Stamps, now time.Time) []PartID {
 		}
 		keys = slices.AppendSeq(keys, spec.Keys(partition.Of(span)))
 	}
-	ids := make([]PartID, len(keys))
-	for i, key := range keys {
-		ids[i] = PartID(spec.ID(key))
+	ids := Stamps{}
+	if table.Special == catalog.Captured { // a row that waits may change or delete any other
+		maps.Copy(ids, parts)
 	}
-	return ids
+	for _, key := range keys {
+		ids[PartID(spec.ID(key))] = Stamp{}
+	}
+	return ids.IDs()
 }
 
 // Expired returns the partitions that are past a table's expiry.

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"tidemark/internal/bq/catalog"
@@ -59,6 +60,23 @@ func (r *Reader) Columns(ctx context.Context, pre, query diag.Text) (schema.Sche
 	return result.Columns, plan.InScript(err, probe)
 }
 
+// MayRead reports whether the account may run a query after some pre-operations. It is free.
+func (r *Reader) MayRead(ctx context.Context, pre, query diag.Text) bool {
+	job := warehouse.Job{SQL: model.Probe(pre, query).String(), Params: r.site.Params, DryRun: true}
+	_, err := r.warehouse.Run(ctx, job)
+	return !warehouse.Is(err, warehouse.AccessDenied) // any other failure is the real job's to report
+}
+
+// Written returns when the rows of a table with no partitions last changed, in milliseconds, or 0 if that is
+// not known. Unlike the table's own time, it does not move with its description.
+func (r *Reader) Written(ctx context.Context, table *catalog.Table) (int64, error) {
+	parts, err := r.site.inventory.partitions(ctx, r.warehouse, table)
+	if _, unlisted := errors.AsType[*UnlistedError](err); unlisted {
+		return 0, nil
+	}
+	return parts[""].Modified(), err
+}
+
 // Options returns the SQL of each option that a table has, by its name.
 func (r *Reader) Options(ctx context.Context, table catalog.Name) (map[string]string, error) {
 	sql := "SELECT option_name, option_value FROM " + table.Parent().SQL() +
@@ -91,7 +109,7 @@ func Divided(table *catalog.Table) bool {
 
 // Invisible reports whether a table's rows can change with no trace in its metadata.
 func Invisible(table *catalog.Table) bool {
-	return table.Kind == catalog.External || table.Kind == catalog.System
+	return table.Kind == catalog.External || table.Kind == catalog.System || table.Special == catalog.Iceberg
 }
 
 // State looks at a table or wildcard.

@@ -26,6 +26,9 @@ func (s Stamp) Modified() int64 { return s[0] }
 // Rows counts those of the part.
 func (s Stamp) Rows() int64 { return s[1] }
 
+// SameSize reports whether two stamps differ in no more than their time.
+func (s Stamp) SameSize(other Stamp) bool { return s[1] == other[1] && s[2] == other[2] }
+
 // Unsettled returns the stamp of a part that is being streamed to. No listing has it, so the part is read again.
 func (s Stamp) Unsettled() Stamp { return Stamp{-1, s[1], s[2]} }
 

@@ -102,18 +102,11 @@ func (l Ledger) Unaccounted() string { return fmt.Sprintf(`{"history":%t}`, l.Ho
 // ErrElsewhere says that the state dataset is not in the location of the target. No job can use both.
 var ErrElsewhere = errors.New("set stateDataset in tidemark.yaml to a dataset for this location")
 
-// Create makes the ledger, with its Record, and its dataset. If another runner has made it and claimed its first
+// Create makes the ledger, with its Record. If another runner has made it and claimed its first
 // turn meanwhile, this one's claim will fail, as it should.
-func (l Ledger) Create(ctx context.Context, w warehouse.Warehouse, location string) error {
+func (l Ledger) Create(ctx context.Context, w warehouse.Warehouse) error {
 	sql := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s AS\nSELECT %d AS version, 0 AS turn, '' AS holder, %s AS record",
 		l.Name.SQL(), FormatVersion, sqltext.QuoteString(l.Record))
-	switch dataset, err := warehouse.EnsureDataset(ctx, w, l.Name.Parent(), location); {
-	case err != nil:
-		return err
-	case !strings.EqualFold(dataset.Location, location):
-		return fmt.Errorf("%s is in %s, and the table in %s: %w",
-			dataset.Name, dataset.Location, location, ErrElsewhere)
-	}
 	_, err := w.Run(ctx, warehouse.Job{SQL: sql})
 	return err
 }

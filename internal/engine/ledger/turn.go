@@ -53,6 +53,14 @@ func Conflict(e *warehouse.Error) bool {
 	return strings.Contains(e.Message, "due to concurrent update")
 }
 
+// Bystander reports whether a failure is a conflict over another table than the ledger. Runners meet there first,
+// so the other writer is no runner.
+func (l Ledger) Bystander(e *warehouse.Error) bool {
+	return e != nil && Conflict(e) && namesTable.MatchString(e.Message) && !strings.Contains(e.Message, l.Name.Object)
+}
+
+var namesTable = regexp.MustCompile(`table \S+\.\S`)
+
 // Queue returns once no transaction holds the turn: plain DML queues behind one.
 func (l Ledger) Queue(ctx context.Context, w warehouse.Warehouse) error {
 	_, err := w.Run(ctx, warehouse.Job{SQL: "UPDATE " + l.Name.SQL() + " SET holder = holder WHERE TRUE"})

@@ -53,9 +53,8 @@ func (f *Fit) value(row, column string) string {
 
 // Insert writes the statement that appends the query's rows to the table.
 func (f *Fit) Insert(query diag.Text) diag.Text {
-	return build.Format("INSERT INTO %s (%s)\nSELECT %s\nFROM (\n%s\n) AS "+queryRow,
-		diag.Plain(f.Table.Name.SQL()), build.ColumnList(f.Columns(), "%s"),
-		diag.Plain(strings.Join(f.Values(queryRow), ", ")), build.Bare(query))
+	return build.Format("INSERT INTO %s (%s)\n%s", diag.Plain(f.Table.Name.SQL()), build.ColumnList(f.Columns(), "%s"),
+		build.Over("SELECT "+strings.Join(f.Values(queryRow), ", ")+"\nFROM ", query, " AS "+queryRow))
 }
 
 const queryRow = "tidemark_row"
@@ -73,6 +72,5 @@ func (f *Fit) Rows(query diag.Text) (diag.Text, []string) {
 	if names == nil {
 		return query, nil
 	}
-	return build.Format("SELECT * REPLACE (%s)\nFROM (\n%s\n) AS "+queryRow,
-		diag.Plain(strings.Join(replacements, ", ")), query), names
+	return build.Over("SELECT * REPLACE ("+strings.Join(replacements, ", ")+")\nFROM ", query, " AS "+queryRow), names
 }

@@ -4,10 +4,12 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
+	"tidemark/internal/engine/ledger"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/graph"
 	"tidemark/internal/sql/build"
@@ -53,6 +55,45 @@ func Create(action *graph.Action, name catalog.Name, query diag.Text) diag.Text 
 	return b.Text()
 }
 
+// Succeed names the successor of an action's table, and writes the statement that builds it from a query.
+// It has the encryption key of the config, or else that of the old table.
+func Succeed(action *graph.Action, old *catalog.Table, l *ledger.Ledger, query diag.Text) (plan.Successor, diag.Text) {
+	next := plan.Succeed(plan.Name(action.Target), old, l)
+	if key, given := Option(action, plan.KeyOption); given {
+		next.Options[plan.KeyOption] = key
+	} else if key, inherited := next.Options[plan.KeyOption]; inherited {
+		action = new(*action)
+		action.Table = new(*action.Table)
+		action.Table.AdditionalOptions = append(slices.Clip(action.Table.AdditionalOptions),
+			graph.Pair{Key: plan.KeyOption, Value: key})
+	}
+	return next, Create(action, next.Aside, query)
+}
+
+// Option returns the SQL of one of an action's additionalOptions.
+func Option(action *graph.Action, name string) (string, bool) {
+	for _, option := range action.Table.AdditionalOptions {
+		if strings.EqualFold(option.Key, name) {
+			return build.Inline(diag.Plain(option.Value)).String(), true
+		}
+	}
+	return "", false
+}
+
+// KeepsChangeHistory reports whether an action's config or operations turn on its table's change history.
+// CHANGES cannot read across a transaction that has committed to the table.
+func KeepsChangeHistory(action *graph.Action) bool {
+	const option = "enable_change_history"
+	if sql, given := Option(action, option); given && !strings.EqualFold(sql, "false") {
+		return true
+	}
+	operations := slices.Concat(action.Table.Full.Pre, action.Table.Full.Post)
+	if inc := action.Table.Incremental; inc != nil {
+		operations = slices.Concat(operations, inc.Pre, inc.Post)
+	}
+	return build.Mentions(build.Script(operations...).String(), option)
+}
+
 // Configured marks text as coming from an action's config.
 func Configured(action *graph.Action, text string) diag.Text {
 	return diag.Generated(text, action.Range)
@@ -63,7 +104,7 @@ func NewRows(inc *graph.Incremental) diag.Text {
 	if !build.HasCode(inc.Where) {
 		return build.Bare(inc.Query)
 	}
-	return build.Format("SELECT * FROM (\n%s\n) AS subquery\nWHERE %s", build.Bare(inc.Query), build.Bare(inc.Where))
+	return build.Format("%s\nWHERE %s", build.Over("SELECT * FROM ", inc.Query, " AS subquery"), build.Bare(inc.Where))
 }
 
 // InScope returns a script that runs the pre-operations of a table's full build, and then a query.

@@ -38,7 +38,7 @@ type Script struct {
 	// Answers is set if the strategy wants the rows of the script's last SELECT.
 	Answers bool
 
-	// Dataset, if set, is created first, should it not exist, in the location of the action's table.
+	// Dataset, if set, is a state dataset, which is first made fit to hold copies of the action's table.
 	Dataset catalog.Name
 	// IfDenied is run in its place if the account lacks a right.
 	IfDenied *Script
@@ -47,6 +47,12 @@ type Script struct {
 
 	turn   Turn
 	record string
+}
+
+// Dropping returns a script that ends by dropping a temporary table, which would else be stored, and billed, for a day.
+func (s Script) Dropping(temporary string) Script {
+	s.SQL = build.Script(s.SQL, diag.Plain("DROP TABLE IF EXISTS _SESSION."+temporary))
+	return s
 }
 
 // Trial is what a dry run sends in place of a script, which may rely on the effects of earlier steps.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/sqltext"
@@ -11,7 +12,7 @@ import (
 )
 
 // Successor is a table that is built aside, and takes another's place only once it is whole and has passed its checks.
-// It stands in the same dataset, and so has the same readers, key and default expiry.
+// It stands in the same dataset, and so has the same readers and default expiry.
 type Successor struct {
 	Target catalog.Name
 	Aside  catalog.Name
@@ -19,8 +20,8 @@ type Successor struct {
 	Old *catalog.Table
 	// Alike is set if Old is a table with the successor's partitioning and clustering, so that readers see no gap.
 	Alike bool
-	// Options is an OPTIONS clause for the copy, or "".
-	Options string
+	// Options are those of the successor and its copy that neither takes from elsewhere. They begin as Old's key.
+	Options TableOptions
 	// Record, if set, is stored before the table is replaced, and must be true of the old table and the new.
 	Record string
 
@@ -29,7 +30,7 @@ type Successor struct {
 
 // Succeed names the successor of a table. The ledger may be nil.
 func Succeed(target catalog.Name, old *catalog.Table, l *ledger.Ledger) Successor {
-	s := Successor{Target: target, Aside: AsideName(target, ""), Old: old, ledger: l}
+	s := Successor{Target: target, Aside: AsideName(target, ""), Old: old, Options: KeyedAs(old), ledger: l}
 	if l != nil {
 		s.Aside = AsideName(target, l.Token)
 	}
@@ -43,20 +44,38 @@ func AsideName(target catalog.Name, token string) catalog.Name {
 }
 
 // Publish returns a script, under a lease, that runs the statements which build the successor, puts
-// it in place, and runs some more.
+// it in place with the old table's grants, and runs some more.
 func (s Successor) Publish(building, after diag.Text) Script {
-	statements := []diag.Text{building}
+	// If the account may not grant, it fails on the successor, while the table still stands.
+	statements := []diag.Text{building, s.grants(s.Aside)}
 	if s.ledger != nil && s.Record != "" {
 		statements = append(statements, diag.Plain(s.ledger.RecordUnderLease()))
 	}
 	if s.Old == nil || s.Alike { // a copy is free and atomic
-		statements = append(statements, Copy(s.Aside, s.Target, s.Options), Drop(catalog.BaseTable, s.Aside))
+		statements = append(statements,
+			Copy(s.Aside, s.Target, s.Options), s.grants(s.Target), Drop(catalog.BaseTable, s.Aside))
 	} else {
 		rename := "ALTER TABLE " + s.Aside.SQL() + " RENAME TO " + catalog.Name{Object: s.Target.Object}.SQL()
-		statements = append(statements, Drop(s.Old.Kind, s.Target), diag.Plain(rename))
+		statements = append(statements, Drop(s.Old.Kind, s.Target), diag.Plain(rename), s.grants(s.Target))
 	}
 	sql := build.Script(append(statements, after)...)
 	return Script{Heading: Heading{SQL: sql}, record: s.Record}.Under(s.ledger)
+}
+
+func (s Successor) grants(on catalog.Name) diag.Text {
+	if s.Old == nil || s.Old.Protection == nil {
+		return diag.Text{}
+	}
+	var statements []diag.Text
+	for _, grant := range s.Old.Protection.Grants {
+		members := make([]string, len(grant.Members))
+		for i, member := range grant.Members {
+			members[i] = sqltext.QuoteString(member)
+		}
+		statements = append(statements, diag.Plain(fmt.Sprintf("GRANT %s ON TABLE %s TO %s",
+			sqltext.QuoteIdent(grant.Role), on.SQL(), strings.Join(members, ", "))))
+	}
+	return build.Script(statements...)
 }
 
 const lostRows = `SELECT ERROR(REPLACE(%s, '<n>', CAST(SUM(surplus) AS STRING)))
@@ -74,20 +93,13 @@ func (s Successor) KeepsEveryRow() diag.Text {
 		"To keep them, put its type and settings back, or give it strategy: window with history: keep " +
 		"and use tidemark adopt. To replace them, run it with --full-refresh, which takes a snapshot"
 	return diag.Plain(fmt.Sprintf(lostRows,
-		sqltext.QuoteString(message), s.Target.SQL(), EveryPartition(s.Old), s.Aside.SQL()))
+		sqltext.QuoteString(message), s.Target.SQL(), s.Old.EveryPartition(), s.Aside.SQL()))
 }
 
-// EveryPartition writes a WHERE clause that leaves out no row of a table, and yet satisfies a required filter.
-func EveryPartition(table *catalog.Table) string {
-	if table.Partitioning == nil {
-		return ""
-	}
-	return fmt.Sprintf("\nWHERE %s IS NULL OR %[1]s IS NOT NULL", sqltext.Ident(table.Partitioning.Column))
-}
-
-// Copy writes the statement that replaces a table by a copy of another, given an OPTIONS clause or "".
-func Copy(from, to catalog.Name, options string) diag.Text {
-	return diag.Plain("CREATE OR REPLACE TABLE " + to.SQL() + " COPY " + from.SQL() + options)
+// Copy writes the statements that replace a table by a copy of another.
+func Copy(from, to catalog.Name, options TableOptions) diag.Text {
+	create := "CREATE OR REPLACE TABLE " + to.SQL() + " COPY " + from.SQL() + options.Clause()
+	return build.Script(diag.Plain(create), options.Clear(to))
 }
 
 // Drop writes the statement that drops a table or view, if it exists.

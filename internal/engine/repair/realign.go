@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"tidemark/internal/bq/catalog"
@@ -66,25 +65,33 @@ func (Realignment) Takes(strategy.Request) (strategy.LedgerUse, bool) {
 
 // Decide implements strategy.Strategy.
 func (r Realignment) Decide(ctx context.Context, in *inputs.Reader, s strategy.Subject) (strategy.Decision, error) {
+	if r.Table.Name.Hidden() {
+		return nil, diag.New(diag.Range{}, "%s is in a hidden dataset, where its options cannot be read", r.Table.Name).
+			Note("fix", "copy it to a dataset whose name does not start with _, and realign it there.")
+	}
 	own, err := in.Options(ctx, r.Table.Name)
 	if err != nil {
 		return nil, err
 	}
-	options := noExpiry(r.Table) // whatever the defaults of its dataset are
+	options := plan.Lasting(r.Table) // whatever the defaults of its dataset are
 	maps.Copy(options, own)
-	s.Table = r.Table
-	next := plan.Succeed(r.Table.Name, r.Table, s.Ledger)
+	old := *r.Table
+	if s.Table != nil {
+		old.Protection = s.Table.Protection
+	}
+	s.Table = &old
+	next := plan.Succeed(old.Name, &old, s.Ledger)
 	// It is filled before the lease is taken, so only by a fixed name can the next try find what a kill has left.
-	next.Aside, next.Alike, next.Options = plan.AsideName(r.Table.Name, ""), true, optionsClause(options)
+	next.Aside, next.Alike, next.Options = plan.AsideName(r.Table.Name, ""), true, options
 	successor := *r.Table
 	successor.Name, successor.Schema = next.Aside, r.Aligned
 
-	create := diag.Plain("CREATE TABLE " + next.Aside.SQL() + " " + model.Definition(&successor) + next.Options)
+	create := diag.Plain("CREATE TABLE " + next.Aside.SQL() + " " + model.Definition(&successor) + options.Clause())
 	publish := next.Publish(diag.Text{}, diag.Text{})
 	publish.Purpose = "put it in place"
 	return strategy.Once{Plan: &plan.Plan{Method: plan.Replace, Aside: next.Aside, Steps: []plan.Step{
 		s.Snapshot(),
-		script("create its successor", plan.Drop(catalog.BaseTable, next.Aside), create),
+		script("create its successor", plan.Drop(catalog.BaseTable, next.Aside), create, options.Clear(next.Aside)),
 		plan.Patch{
 			Heading: plan.Heading{Purpose: "give that the policy tags"}, Table: next.Aside,
 			For: func(*catalog.Table) (*warehouse.Patch, diag.List) { return &warehouse.Patch{Schema: r.Aligned}, nil },
@@ -104,22 +111,6 @@ func untouched(table *catalog.Table) plan.Untouched {
 	return plan.Untouched{Heading: plan.Heading{Purpose: "check that nothing has written to the table"}, Table: table}
 }
 
-func noExpiry(table *catalog.Table) map[string]string {
-	options := map[string]string{"expiration_timestamp": "NULL"}
-	if table.Partitioning != nil && table.Partitioning.Kind != schema.Int64 {
-		options["partition_expiration_days"] = "NULL"
-	}
-	return options
-}
-
-func optionsClause(options map[string]string) string {
-	var list []string
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		list = append(list, name+" = "+options[name])
-	}
-	return "\nOPTIONS (" + strings.Join(list, ", ") + ")"
-}
-
 func copyByName(from, to *catalog.Table) string {
 	const row = "tidemark_row"
 	fit := migrate.Fit{Table: to, Query: from.Schema}
@@ -132,5 +123,5 @@ func copyByName(from, to *catalog.Table) string {
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s\nFROM %s AS %s%s",
 		to.Name.SQL(), strings.Join(columns, ", "), strings.Join(values, ", "), from.Name.SQL(), row,
-		plan.EveryPartition(from))
+		from.EveryPartition())
 }

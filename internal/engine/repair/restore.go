@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"tidemark/internal/bq/catalog"
@@ -72,7 +73,9 @@ func (r Restoration) Decide(_ context.Context, _ *inputs.Reader, s strategy.Subj
 	if s.Ledger != nil { // its record is of the rows that are replaced
 		next.Record = s.Ledger.Unaccounted()
 	}
-	next.Options = optionsClause(noExpiry(r.Snapshot))
+	options := plan.Lasting(r.Snapshot)
+	maps.Copy(options, next.Options) // the key that the table has now
+	next.Options = options
 	// A clone would lengthen the chain of snapshots and clones, which BigQuery limits to three.
 	building := build.Script(plan.Drop(catalog.BaseTable, next.Aside),
 		plan.Copy(r.Snapshot.Name, next.Aside, next.Options))

@@ -87,9 +87,6 @@ func Around(before string, text diag.Text, after string) diag.Text {
 	return Format("%s%s%s", diag.Plain(before), text, diag.Plain(after))
 }
 
-// NoRows returns a query with the columns of another, which reads nothing.
-func NoRows(query diag.Text) diag.Text { return Format("SELECT * FROM (\n%s\n) LIMIT 0", Bare(query)) }
-
 // Quoted writes a string literal.
 func Quoted(text string) diag.Text { return diag.Plain(sqltext.QuoteString(text)) }
 

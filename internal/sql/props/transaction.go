@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -103,6 +104,30 @@ func unfit(step sqltree.Step, script *sqltree.Script) string {
 			return "time travel, which does not see uncommitted changes,"
 		case strings.Contains(name, "information_schema"), strings.HasSuffix(name, "__tables__"):
 			return "a read of metadata, which does not see uncommitted changes,"
+		}
+	}
+	return ""
+}
+
+// OnlyOutsideTransaction says what some steps read that a transaction would refuse or pay more for, or returns "".
+// The definitions are those of the script's views and functions.
+func OnlyOutsideTransaction(script *sqltree.Script, steps []sqltree.Step, definitions map[catalog.Name]string) string {
+	texts := slices.Collect(maps.Values(definitions))
+	for _, part := range script.Parts {
+		if !sqltree.SpanOf(steps).Holds(part.Step.Span()) {
+			continue
+		}
+		texts = append(texts, part.Step.Source().Text)
+		for n := range sqltree.All(part.Tree) {
+			if p, ok := n.(*sqltree.Project); ok && p.View != nil && p.View.Kind == catalog.MaterializedView {
+				return "in a transaction, the materialized view " + p.View.Name.Short() + " would be computed in full"
+			}
+		}
+	}
+	code := sqltext.Code(strings.Join(texts, "\n"))
+	for i := 2; i < len(code); i++ {
+		if (code[i-2].Is("APPENDS") || code[i-2].Is("CHANGES")) && code[i-1].Is("(") && code[i].Is("TABLE") {
+			return "APPENDS and CHANGES cannot be called in a transaction"
 		}
 	}
 	return ""

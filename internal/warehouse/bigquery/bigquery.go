@@ -9,6 +9,7 @@ import (
 	"time"
 
 	bq "cloud.google.com/go/bigquery"
+	api "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/option"
 
 	"tidemark/internal/bq/catalog"
@@ -42,6 +43,7 @@ type Warehouse struct {
 	options Options
 	client  *bq.Client
 	rest    rest
+	api     *api.Service // for what the client leaves out
 	updates pacer
 }
 
@@ -68,8 +70,13 @@ func Open(ctx context.Context, options Options) (*Warehouse, error) {
 		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
 	}
 	client.Location = options.Location
+	service, err := api.NewService(ctx, settings...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
+	}
 	return &Warehouse{
-		options: options, client: client, rest: link, updates: pacer{turns: map[catalog.Name][]time.Time{}},
+		options: options, client: client, api: service, rest: link,
+		updates: pacer{turns: map[catalog.Name][]time.Time{}},
 	}, nil
 }
 

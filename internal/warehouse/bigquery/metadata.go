@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	bq "cloud.google.com/go/bigquery"
 
@@ -26,8 +27,29 @@ func (w *Warehouse) Dataset(ctx context.Context, name catalog.Name) (*catalog.Da
 	return &catalog.Dataset{
 		Name: w.qualified(name).Parent(), Location: d.Location, Description: d.Description, Labels: d.Labels,
 		TableExpiry: d.DefaultTableExpiration, PartitionExpiry: d.DefaultPartitionExpiration,
-		Created: d.CreationTime.UTC(),
+		Created: d.CreationTime.UTC(), Key: keyOf(d.DefaultEncryptionConfig), OpenTo: openTo(d.Access),
 	}, nil
+}
+
+// keyOf leaves out the key's version, which DDL does not take.
+func keyOf(encryption *bq.EncryptionConfig) string {
+	if encryption == nil {
+		return ""
+	}
+	key, _, _ := strings.Cut(encryption.KMSKeyName, "/cryptoKeyVersions/")
+	return key
+}
+
+// specialOf takes a primary key with a stream or a staleness for change data capture, which has no mark of its own.
+func specialOf(m *bq.TableMetadata) catalog.Special {
+	keyed := m.TableConstraints != nil && m.TableConstraints.PrimaryKey != nil
+	switch {
+	case m.BigLakeConfiguration != nil:
+		return catalog.Iceberg
+	case keyed && m.StreamingBuffer != nil, m.Type == bq.RegularTable && m.MaxStaleness != nil:
+		return catalog.Captured
+	}
+	return ""
 }
 
 var kinds = map[bq.TableType]catalog.Kind{
@@ -51,7 +73,7 @@ func (w *Warehouse) Table(ctx context.Context, name catalog.Name) (*catalog.Tabl
 		Name: w.qualified(name), Kind: kinds[m.Type], Query: m.ViewQuery,
 		RequirePartitionFilter: m.RequirePartitionFilter,
 		Description:            m.Description, Labels: m.Labels, Created: m.CreationTime.UTC(),
-		Expires:  m.ExpirationTime.UTC(),
+		Expires: m.ExpirationTime.UTC(), Key: keyOf(m.EncryptionConfig), Special: specialOf(m),
 		Modified: m.LastModifiedTime.UTC(), Rows: int64(m.NumRows), Bytes: m.NumBytes, ETag: m.ETag,
 	}
 	if t.Schema, err = plainSchema(m.Schema); err != nil {

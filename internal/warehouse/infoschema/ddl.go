@@ -71,6 +71,9 @@ func optionsOf(t *catalog.Table) (options []option) {
 		})
 		options = append(options, option{"labels", "ARRAY<STRUCT<STRING, STRING>>", "[" + pairs + "]"})
 	}
+	if t.Key != "" {
+		options = append(options, option{"kms_key_name", "STRING", sqltext.QuoteString(t.Key)})
+	}
 	if t.RequirePartitionFilter {
 		options = append(options, option{"require_partition_filter", "BOOL", "true"})
 	}

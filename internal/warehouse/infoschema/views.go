@@ -192,7 +192,7 @@ func views(t Table) [][]value.Value {
 func partitions(t Table) (rows [][]value.Value) {
 	const longTerm = 90 * 24 * time.Hour
 	list := t.Partitions
-	if t.Partitioning == nil && !t.Kind.IsView() { // it has its one row even when empty
+	if t.Partitioning == nil && !t.Kind.IsView() && len(list) == 0 { // it has its one row even when empty
 		list = []catalog.Partition{{Rows: t.Rows, Bytes: t.Bytes, Modified: t.Modified}}
 	}
 	for _, p := range list {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -57,7 +58,8 @@ func (st *statement) metadataOf(n *sqltree.CreateTable) (catalog.Table, error) {
 		t.Partitioning = like.Partitioning
 		t.Clustering = like.Clustering
 		t.RequirePartitionFilter = like.RequirePartitionFilter
-		t.Description, t.Labels, t.PartitionExpiry = like.Description, like.Labels, like.PartitionExpiry
+		t.Description, t.Labels = like.Description, like.Labels
+		t.PartitionExpiry = cmp.Or(like.PartitionExpiry, t.PartitionExpiry)
 		if n.Kind != catalog.BaseTable {
 			t.Origin = &catalog.Origin{Table: like.Name, At: st.store.Now.UTC(), Chain: 1}
 			if like.Origin != nil {
@@ -74,7 +76,7 @@ func (st *statement) metadataOf(n *sqltree.CreateTable) (catalog.Table, error) {
 	if t.Kind == catalog.Snapshot || t.Partitioning == nil || t.Partitioning.Kind == schema.Int64 {
 		t.PartitionExpiry = 0
 	}
-	if err := st.applyOptions(n.Options, tableOptions(&t)); err != nil {
+	if err := st.applyOptions(n.Options, ignoringNull(tableOptions(&t))); err != nil {
 		return t, err
 	}
 	for i, f := range n.Schema {
@@ -99,6 +101,9 @@ func (st *statement) inheritDefaults(t *catalog.Table) error {
 	dataset, err := st.dataset(st.ctx, t.Name.Parent())
 	if err == nil {
 		t.PartitionExpiry = dataset.PartitionExpiry
+		if !t.Kind.IsView() {
+			t.Key = dataset.Key
+		}
 		if dataset.TableExpiry > 0 {
 			t.Expires = st.store.Now.Add(dataset.TableExpiry).UTC().Truncate(time.Millisecond)
 		}

@@ -37,7 +37,8 @@ func tableOptions(t *catalog.Table) map[string]option {
 			}
 			return nil
 		}},
-		"friendly_name": {}, "kms_key_name": {}, "tags": {}, "enable_change_history": {},
+		"kms_key_name":  textOption(&t.Key),
+		"friendly_name": {}, "tags": {}, "enable_change_history": {},
 		"enable_fine_grained_mutations": {},
 		"enable_refresh":                {}, "refresh_interval_minutes": {}, "max_staleness": {},
 		"allow_non_incremental_definition": {},
@@ -51,9 +52,25 @@ func datasetOptions(d *catalog.Dataset) map[string]option {
 		"location":                          textOption(&d.Location),
 		"default_table_expiration_days":     daysOption(&d.TableExpiry),
 		"default_partition_expiration_days": daysOption(&d.PartitionExpiry),
-		"friendly_name":                     {}, "default_kms_key_name": {}, "tags": {}, "max_time_travel_hours": {},
+		"default_kms_key_name":              textOption(&d.Key),
+		"friendly_name":                     {}, "tags": {}, "max_time_travel_hours": {},
 		"storage_billing_model": {},
 	}
+}
+
+// ignoringNull returns options as CREATE TABLE takes them: a NULL leaves the dataset's default in force.
+func ignoringNull(options map[string]option) map[string]option {
+	for name, o := range options {
+		if set := o.set; set != nil {
+			options[name] = option{o.of, func(v value.Value) error {
+				if v == nil {
+					return nil
+				}
+				return set(v)
+			}}
+		}
+	}
+	return options
 }
 
 // lackedOptions are BigQuery's, and would change results.

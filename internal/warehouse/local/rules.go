@@ -8,9 +8,11 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/schema"
+	"tidemark/internal/bq/sqltext"
 	"tidemark/internal/bq/value"
 	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
+	"tidemark/internal/warehouse"
 )
 
 // BigQuery's limits on metadata.
@@ -123,6 +125,25 @@ func checkFields(fields schema.Schema, parent string, depth int) error {
 			}
 		}
 		seen[upper] = true
+	}
+	return nil
+}
+
+// checkRecursion refuses WITH RECURSIVE anywhere but at the head of a statement's own query.
+func checkRecursion(step *sqltree.SQL) error {
+	if step.Object == string(catalog.Procedure) { // its statements are checked when they run
+		return nil
+	}
+	code, within := sqltext.Code(step.Text), strings.HasSuffix(step.Object, string(catalog.Function))
+	for i, t := range code {
+		if within && t.Is("WITH") && i+1 < len(code) && code[i+1].Is("RECURSIVE") {
+			return &warehouse.Error{
+				Reason: warehouse.InvalidQuery, Offset: step.Offset + t.Offset,
+				Message: "WITH RECURSIVE is only allowed at the top level of the SELECT, CREATE TABLE AS SELECT, " +
+					"CREATE VIEW, INSERT, EXPORT DATA statements. Move the recursive query there",
+			}
+		}
+		within = within || slices.ContainsFunc([]string{"SELECT", "FROM", "WITH", "USING", "WHERE", "SET"}, t.Is)
 	}
 	return nil
 }

@@ -85,6 +85,9 @@ func (s *session) Execute(
 		if err != nil {
 			return refusal(err)
 		}
+		if err := checkRecursion(step); err != nil {
+			return err
+		}
 		done = Statement{SQL: step.Text, Type: statementType(tree)}
 		processed, billed, partitions := s.meter.processed, s.meter.billed, s.meter.partitions
 		err = st.run(tree, output)

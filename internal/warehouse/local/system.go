@@ -45,6 +45,9 @@ func (st *statement) systemSource(name catalog.Name) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(name.Object, informationSchema) {
+		datasets = slices.DeleteFunc(datasets, func(d *catalog.Dataset) bool { return d.Name.Hidden() })
+	}
 	found := &source{
 		Table:  &catalog.Table{Name: name, Kind: catalog.System, Schema: view.Schema},
 		system: &systemView{View: view, datasets: datasets},

@@ -16,7 +16,6 @@ import (
 	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/engine/strategy"
-	"tidemark/internal/project/graph"
 )
 
 // Strategy takes archives.
@@ -55,7 +54,7 @@ type update struct {
 func decide(subject strategy.Subject, sources []*source) (*update, error) {
 	u := &update{Subject: subject}
 	u.record, u.Warnings = readRecord(subject)
-	u.Warnings = append(u.Warnings, expiryWarnings(u.Action, u.Table)...)
+	u.liftExpiry()
 	for _, s := range sources {
 		if warning := u.record.Gap(s.Source, s.retention, u.Now); warning != nil {
 			u.Warnings = append(u.Warnings, warning)
@@ -115,17 +114,6 @@ func checkTable(state strategy.Subject) error {
 	return nil
 }
 
-const neverExpires = "OPTIONS (expiration_timestamp = NULL, partition_expiration_days = NULL)"
-
-func expiryWarnings(action *graph.Action, table *catalog.Table) diag.List {
-	if table == nil || table.Expires.IsZero() && table.PartitionExpiry == 0 {
-		return nil
-	}
-	return diag.List{diag.Warn(action.Range,
-		"%s is set to expire, whole or by partitions, so BigQuery will delete archived rows", table.Name).
-		Note("fix", "unless that is meant, run ALTER TABLE %s SET %s", table.Name.SQL(), neverExpires)}
-}
-
 func (u *update) drift(table *catalog.Table, columns schema.Schema, at diag.Range) migrate.Drift {
 	d := migrate.DriftOf(u.Subject, columns)
 	d.Table, d.At = table, at
@@ -174,7 +162,7 @@ func (u *update) prepare(union schema.Schema) (*catalog.Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		u.Steps = fit.Steps
+		u.Steps = append(u.Steps, fit.Steps...)
 		return fit.Table, nil
 	}
 
@@ -183,15 +171,18 @@ func (u *update) prepare(union schema.Schema) (*catalog.Table, error) {
 		Name: name, Kind: catalog.BaseTable, Schema: union, Partitioning: new(daily(union, a.TimeColumn)),
 		Clustering: a.ClusterBy,
 	}
+	for _, s := range u.upserts {
+		table.Key = cmp.Or(table.Key, s.key)
+	}
 	for _, column := range a.ClusterBy {
 		if union.Index(column) < 0 {
 			return nil, diag.New(u.Action.Range, "%s cannot be clustered by %s: its sources have no such column",
 				name, column).Suggest(column, union.Names())
 		}
 	}
-	// The options set aside the dataset's defaults.
-	sql := "CREATE TABLE IF NOT EXISTS " + name.SQL() + " " + model.Definition(table) + "\n" + neverExpires + ";"
-	heading := plan.Notable(fmt.Sprintf("create the archive, with %d columns", len(union)), diag.Plain(sql))
+	options := plan.Lasting(table)
+	create := diag.Plain("CREATE TABLE IF NOT EXISTS " + name.SQL() + " " + model.Definition(table) + options.Clause())
+	heading := plan.Notable(fmt.Sprintf("create the archive, with %d columns", len(union)), create, options.Clear(name))
 	u.Steps = []plan.Step{plan.Script{Heading: heading, Atomic: true}}
 	return table, nil
 }

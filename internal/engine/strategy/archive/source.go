@@ -27,6 +27,7 @@ type source struct {
 	err         error // why it cannot be read
 	all, chosen schema.Schema
 	retention   time.Duration // 0 if it is not known
+	key         string        // of its encryption
 }
 
 func observe(ctx context.Context, in *inputs.Reader, a *graph.Archive) (sources []*source) {
@@ -35,7 +36,7 @@ func observe(ctx context.Context, in *inputs.Reader, a *graph.Archive) (sources 
 		s := &source{Source: named, err: err, retention: a.Retention}
 		if err == nil {
 			s.all, s.chosen = table.Schema, Choose(a, table.Schema)
-			s.retention = cmp.Or(s.retention, table.PartitionExpiry)
+			s.key, s.retention = table.Key, cmp.Or(s.retention, table.PartitionExpiry)
 		}
 		sources = append(sources, s)
 	}

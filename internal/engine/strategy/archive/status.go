@@ -47,7 +47,7 @@ func StatusOf(ctx context.Context, in *inputs.Reader, subject strategy.Subject) 
 	a := action.Archive
 	record, warnings := readRecord(subject)
 	status := &Status{Action: action, Table: subject.Table}
-	status.Warnings = slices.Concat(warnings, expiryWarnings(action, subject.Table))
+	status.Warnings = slices.Concat(warnings, expiryWarnings(action, expiries(subject.Table)))
 	for _, source := range a.Sources {
 		s := SourceStatus{Source: source, Progress: record.Sources[source.String()], Retention: a.Retention}
 		if s.Retention == 0 {

@@ -23,9 +23,10 @@ func (u *update) upsert(s *source, table *catalog.Table) plan.Script {
 	}
 	stage := build.Script(
 		diag.Plain("DECLARE tidemark_first, tidemark_last "+string(w.kind)),
-		build.Format("CREATE TEMP TABLE tidemark_rows AS\n%s", w.read()),
+		build.Format("CREATE TEMP TABLE tidemark_rows%s AS\n%s", diag.Plain(plan.KeyedAs(table).Clause()), w.read()),
 		diag.Plain(w.checkKeys()), diag.Plain(w.findRange()))
-	step := plan.Transaction(u.Ledger, u.record.String(), stage, diag.Plain(w.merge()), diag.Plain(w.summary()))
+	step := plan.Transaction(u.Ledger, u.record.String(), stage, diag.Plain(w.merge()), diag.Plain(w.summary())).
+		Dropping("tidemark_rows")
 	step.Purpose = fmt.Sprintf("upsert %s from %s", w.window, s.Source)
 	step.Atomic, step.Independent, step.Answers = true, true, true
 	// A dry run has no staged rows, so it prices the two windows.

@@ -16,6 +16,11 @@ import (
 // addGuarded adds the step with the ledger's turn taken: in a transaction that holds
 // every change of the table if there can be one, and else by a lease.
 func (r *rewriter) addGuarded(step plan.Script) {
+	if reason := r.barsTransaction(); reason != "" {
+		r.record(plan.AddTransaction, false, sqltree.Span{}, "%s", reason)
+		r.addLeased(step, r.replacesTable() || r.hidesStatements() || r.deletes())
+		return
+	}
 	span, ok := r.transaction()
 	if r.replacesTable() { // no transaction can hold that
 		if ok {

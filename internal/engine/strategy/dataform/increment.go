@@ -129,7 +129,8 @@ func (w writer) statements() []diag.Text {
 	}
 	list := build.ColumnList(w.columns, "%s")
 	return []diag.Text{
-		build.Format("INSERT INTO %s (%s)\nSELECT %s FROM (\n%s\n) AS insertions", w.self(), list, list, w.rows),
+		build.Format("INSERT INTO %s (%s)\n%s", w.self(), list,
+			build.Over("SELECT "+list.String()+" FROM ", w.rows, " AS insertions")),
 	}
 }
 

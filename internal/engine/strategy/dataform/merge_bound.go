@@ -24,6 +24,7 @@ const wideFactor = 4
 
 // boundedMerge is a MERGE that reads a range of its target.
 type boundedMerge struct {
+	staged     string // the name of the temporary table
 	statements []diag.Text
 	// trial reads the query where statements read the staged rows, which a dry run does not have.
 	trial []diag.Text
@@ -80,9 +81,11 @@ func (r *rewriter) boundMerge() (boundedMerge, bool) {
 			r.merge(rows, build.Format("\n  AND %s%s", diag.Plain(bound), r.filter)),
 		}
 	}
-	stage := build.Format("CREATE OR REPLACE TEMP TABLE %s AS\nSELECT %s FROM (\n%s\n) AS %s",
-		staged, build.ColumnList(r.stagedColumns(), "%s"), r.rows, staged)
+	columns := build.ColumnList(r.stagedColumns(), "%s").String()
+	stage := build.Format("CREATE OR REPLACE TEMP TABLE %s AS\n%s",
+		staged, build.Over("SELECT "+columns+" FROM ", r.rows, " AS "+staged.String()))
 	return boundedMerge{
+		staged:     staged.String(),
 		statements: append([]diag.Text{stage}, from(staged)...), trial: from(build.Format("(\n%s\n)", r.rows)),
 	}, true
 }
@@ -96,6 +99,8 @@ func (r *rewriter) stagingObstacle() string {
 		return "the table is not partitioned"
 	case spec.Column == partition.IngestionTime:
 		return "the table is partitioned by ingestion time, which the new rows do not have"
+	case r.Table.Key != "":
+		return "the table has an encryption key, which staged rows would not have"
 	case blind:
 		return "the pre-operations may change the table or the query's columns"
 	case r.Columns.Index(spec.Column) < 0:

@@ -75,10 +75,9 @@ func (p *planner) swap(user userScript) {
 
 // succeed builds the table aside. One that is alike is replaced only if it would lose no row.
 func (p *planner) succeed(purpose string, user userScript, alike bool) {
-	next := plan.Succeed(p.target, p.Table, p.Ledger)
+	next, create := model.Succeed(p.Action, p.Table, p.Ledger, user.query)
 	next.Alike = alike
-	building := build.Script(
-		user.pre, plan.Drop(catalog.BaseTable, next.Aside), model.Create(p.Action, next.Aside, user.query))
+	building := build.Script(user.pre, plan.Drop(catalog.BaseTable, next.Aside), create)
 	if alike {
 		building = build.Script(building, next.KeepsEveryRow())
 	}

@@ -23,6 +23,7 @@ type rewriter struct {
 	taken    props.Names
 
 	declarations []diag.Text
+	staged       string // the temporary table that has been added, if any
 }
 
 // rewrite adds the steps that stand for one with the literal script.
@@ -40,6 +41,9 @@ func (w writer) rewrite(step plan.Script, user userScript, ready bool) {
 	literal := step.Trial
 	r.narrowReads(&step, ready)
 	r.addGuarded(step)
+	if last := len(r.Steps) - 1; r.staged != "" {
+		r.Steps[last] = r.Steps[last].(plan.Script).Dropping(r.staged)
+	}
 	if r.Rewritten() {
 		r.Baseline = literal
 	}
@@ -73,7 +77,7 @@ func (r *rewriter) narrowReads(step *plan.Script, ready bool) {
 		return
 	}
 	r.main.End += narrowed.SQL.Len() - r.sql.Len()
-	*step, r.sql, r.analysis = narrowed, narrowed.SQL, analysis
+	*step, r.sql, r.analysis, r.staged = narrowed, narrowed.SQL, analysis, bound.staged
 }
 
 func typed(a *sqltree.Script) bool {

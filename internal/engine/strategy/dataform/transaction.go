@@ -1,6 +1,7 @@
 package dataform
 
 import (
+	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/sql/props"
 	"tidemark/internal/sql/sqltree"
@@ -26,6 +27,22 @@ func (r *rewriter) transaction() (sqltree.Span, bool) {
 	r.record(plan.AddTransaction, true, writes[0], "the %d statements that change the table commit together",
 		len(writes))
 	return sqltree.SpanOf(inside), true
+}
+
+// barsTransaction says why no transaction may be put around the table's writes, or returns "".
+func (r *rewriter) barsTransaction() string {
+	writes := r.writes()
+	switch table := r.Table; {
+	case len(writes) == 0 || r.transactionAround(writes) != nil:
+		return ""
+	case table.Special != "":
+		return "the table is " + string(table.Special)
+	case model.KeepsChangeHistory(r.Action):
+		return "the table has change history, and CHANGES cannot read across a transaction"
+	case !table.Streaming.IsZero() && (r.Method != plan.Append || r.deletes()):
+		return "the table has streamed rows, which a transaction may not change"
+	}
+	return props.OnlyOutsideTransaction(r.analysis, r.enclose(writes), r.Catalog.Definitions())
 }
 
 // writes lists the statements that change the table's rows.

@@ -85,6 +85,11 @@ func (d *Decision) update(p *plan.Plan) {
 		p.Method, p.Reason = plan.Keep, "nothing that it is computed from has changed"
 		return
 	}
+	if model.KeepsChangeHistory(d.Action) {
+		p.Warnings = append(p.Warnings, diag.Warn(d.Action.Range,
+			"%s has change history, and CHANGES cannot read across the transaction that updates it", d.Name()).
+			Note("fix", "if anything reads its changes, make it an incremental table."))
+	}
 	var queries, writes []diag.Text
 	for _, piece := range d.pieces() { // the range decides what goes, so a day that has become empty is emptied
 		query := d.Model.Query(piece)
@@ -129,13 +134,13 @@ func (d *Decision) purpose() string {
 // replace builds the table aside and puts it in place. CREATE TABLE AS could
 // neither fill more than 4,000 partitions, nor keep bad rows from readers.
 func (d *Decision) replace(p *plan.Plan) {
-	next := plan.Succeed(d.Name(), d.Table, d.Ledger)
+	next, create := model.Succeed(d.Action, d.Table, d.Ledger, build.NoRows(d.Model.Query(partition.Set{})))
 	next.Alike, next.Record = d.exists() && d.layoutChange() == "", d.pending().String()
 	if d.Table != nil && d.Table.Kind.Writable() && !d.converts() && (d.snapshot || !next.Alike) {
 		p.Steps = append(p.Steps, d.Snapshot())
 	}
 	fit := migrate.Fit{Table: &catalog.Table{Name: next.Aside, Schema: d.Model.Columns}}
-	writes := []diag.Text{model.Create(d.Action, next.Aside, build.NoRows(d.Model.Query(partition.Set{})))}
+	writes := []diag.Text{create}
 	var queries []diag.Text
 	for _, piece := range d.pieces() {
 		query := d.Model.Query(piece)

@@ -16,7 +16,7 @@ type exploration struct{ *Decision }
 
 // Emit implements strategy.Decision.
 func (e exploration) Emit() (*plan.Plan, error) {
-	keys := build.Around("SELECT DISTINCT "+e.Model.Partitioning.KeySQL()+" FROM (\n", e.Model.Query(e.rows), "\n)")
+	keys := build.Over("SELECT DISTINCT "+e.Model.Partitioning.KeySQL()+" FROM ", e.Model.Query(e.rows), "")
 	heading := plan.Heading{Purpose: "find the partitions that have rows", SQL: build.Script(e.pre(), keys)}
 	p := e.outline()
 	p.Steps = []plan.Step{plan.Script{Heading: heading, Atomic: true, Answers: true}}

@@ -32,7 +32,18 @@ type Observation struct {
 
 // Observe reads the metadata of a table and its sources. It may fail with an *impact.UnfitError.
 // The stamps are taken before any row is read, so a change that comes between is seen the next time.
-func Observe(ctx context.Context, in *inputs.Reader, s strategy.Subject) (_ *Observation, err error) {
+func Observe(ctx context.Context, in *inputs.Reader, s strategy.Subject) (*Observation, error) {
+	if s.Table != nil && s.Table.Special != "" {
+		return nil, cannotFollow(s, "it is "+string(s.Table.Special))
+	}
+	o, err := observe(ctx, in, s)
+	if unlisted, ok := errors.AsType[*inputs.UnlistedError](err); ok {
+		return nil, cannotFollow(s, unlisted.Error())
+	}
+	return o, err
+}
+
+func observe(ctx context.Context, in *inputs.Reader, s strategy.Subject) (_ *Observation, err error) {
 	o := &Observation{Subject: s, Earliest: map[*impact.Source]*int64{}}
 	tables := in.Catalog(ctx)
 	if o.Model, err = analyze(tables, s, in.Params()); err != nil {
@@ -48,6 +59,9 @@ func Observe(ctx context.Context, in *inputs.Reader, s strategy.Subject) (_ *Obs
 	o.Record = o.Record.upgraded(o.Model, text)
 	for _, source := range o.Model.Sources {
 		if source.State, err = in.State(ctx, source.Table); err != nil {
+			return nil, err
+		}
+		if err := o.passOverNotes(ctx, in, source); err != nil {
 			return nil, err
 		}
 		if o.Earliest[source], err = o.earliest(ctx, in, source); err != nil {
@@ -72,6 +86,23 @@ func analyze(tables inputs.Catalog, s strategy.Subject, params []warehouse.Param
 		e.Message = fmt.Sprintf("strategy: window cannot follow %s: %s", s.Action.Target.Name, e.Message)
 	}
 	return m, cmp.Or(tables.Failure(), err)
+}
+
+// passOverNotes moves a source's stamp in the record, if all that has changed is its descriptions or labels.
+// These move the time of a table, and so the only stamp of one that has no partitions.
+func (o *Observation) passOverNotes(ctx context.Context, in *inputs.Reader, source *impact.Source) error {
+	before := o.Record.Sources[source.Name.String()]
+	was, now := before.Parts[""], source.Parts[""]
+	if before.Notes == "" || before.Notes == notesOf(source) || before.namesDiffer(source) ||
+		source.Divided() || !source.Kind.Writable() || source.Invisible() ||
+		!was.SameSize(now) || source.Created.UnixMilli() > was.Modified() {
+		return nil
+	}
+	written, err := in.Written(ctx, source.Table)
+	if written > 0 && written <= was.Modified() {
+		before.Parts[""] = now
+	}
+	return err
 }
 
 // earliest reads where a source's rows begin, if history: keep needs that and the record does not have it.

@@ -55,10 +55,11 @@ type Record struct {
 type SourceRecord struct {
 	Layout string        `json:"layout,omitempty"` // gives the ids their meaning
 	Parts  inputs.Stamps `json:"parts"`
-	// Columns counts those of a partitioned table, and Names is a digest of their names.
-	// DDL moves no partition's stamp.
+	// Columns counts those of a table, and Names is a digest of their names. DDL moves no partition's stamp.
 	Columns int    `json:"columns,omitempty"`
 	Names   string `json:"names,omitempty"`
+	// Notes is a digest of the descriptions and labels of a table with no partitions.
+	Notes string `json:"notes,omitempty"`
 	// Proved is the declared mapping that all of these parts have been held against.
 	Proved Proof `json:"proved,omitzero"`
 	// Lapsed is set once rows have expired from it under history: keep.
@@ -124,12 +125,19 @@ func layoutOf(source *impact.Source) string {
 	return ""
 }
 
+func notesOf(source *impact.Source) string {
+	return hash(append(source.Schema.Definitions(true), source.Description, fmt.Sprint(source.Labels)))
+}
+
 func (o *Observation) sourceRecords() map[string]SourceRecord {
 	records := map[string]SourceRecord{}
 	for _, source := range o.Model.Sources {
 		record := SourceRecord{Layout: layoutOf(source), Parts: maps.Clone(source.Parts), Earliest: o.Earliest[source]}
-		if record.Layout != "" {
+		if !source.Sharded() {
 			record.Columns, record.Names = len(source.Schema), hash(source.Schema.Names())
+		}
+		if !source.Divided() {
+			record.Notes = notesOf(source)
 		}
 		before := o.Record.Sources[source.Name.String()]
 		record.Proved, record.Lapsed = before.Proved, before.Lapsed
@@ -144,6 +152,10 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 // renamed reports whether a name of the source may now stand for other values. Columns that are only added leave
 // the others as they were; a column that seems dropped may have taken the name of one that was.
 func (r SourceRecord) renamed(source *impact.Source) bool {
+	return r.Layout != "" && r.namesDiffer(source)
+}
+
+func (r SourceRecord) namesDiffer(source *impact.Source) bool {
 	return r.Columns > len(source.Schema) || r.Columns > 0 && r.Names != hash(source.Schema[:r.Columns].Names())
 }
 

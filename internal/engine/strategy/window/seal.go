@@ -2,6 +2,7 @@ package window
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ func (d *Decision) Review(ctx context.Context, in *inputs.Reader, outcome strate
 		return strategy.Review{Record: new(d.pending().String())}, nil
 	}
 	left, err := d.lookAgain(ctx, in)
+	if _, unlisted := errors.AsType[*inputs.UnlistedError](err); unlisted && d.batch == nil {
+		return strategy.Review{}, nil // what is not sealed is computed again
+	}
 	if err != nil || !left.exists() {
 		return strategy.Review{}, err
 	}

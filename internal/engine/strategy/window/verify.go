@@ -29,10 +29,8 @@ const (
 FROM (
 SELECT 1 AS tidemark_side, %s FROM %s WHERE %s
 UNION ALL
-SELECT -1, %s FROM (
-`
-	comparisonTail = `
-) AS tidemark_row WHERE %s
+SELECT -1, %s FROM `
+	comparisonTail = ` AS tidemark_row WHERE %s
 )
 GROUP BY 1
 HAVING SUM(tidemark_side) != 0 OR SUM(tidemark_side * CAST(%s AS NUMERIC)) != 0`
@@ -57,7 +55,7 @@ func (o *Observation) Comparison(rows partition.Set, except []string) (diag.Text
 	computed := (&migrate.Fit{Table: o.Table, Query: o.Model.Columns}).Values("tidemark_row")
 	checksum := impact.Checksum(o.Table.Schema, slices.Concat(except, o.Model.Settings.AuditColumns))
 	within := o.Model.Condition(rows)
-	query := build.Around(
+	query := build.Over(
 		fmt.Sprintf(comparisonHead, o.Model.Partitioning.KeySQL(), columns, o.Table.Name.SQL(), within,
 			strings.Join(computed, ", ")),
 		o.Model.FullQuery(),

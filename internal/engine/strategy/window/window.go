@@ -42,14 +42,26 @@ func (Strategy) Decide(ctx context.Context, in *inputs.Reader, s strategy.Subjec
 		return nil, err
 	}
 	d, err := Decide(o)
-	if err != nil || s.Backfill == nil {
-		return d, err
+	if err != nil {
+		return nil, err
+	}
+	if o.Model.Unfolded && (d.writes() || s.Backfill != nil) && !in.MayRead(ctx, o.pre(), o.Model.FullQuery()) {
+		return nil, decline(s, cannotFollow(s, "this account may not query the tables behind its views"))
+	}
+	if s.Backfill == nil {
+		return d, nil
 	}
 	rows, err := s.Backfill(o.Model.Partitioning)
 	if err != nil {
 		return nil, err
 	}
 	return d.backfill(rows)
+}
+
+func cannotFollow(s strategy.Subject, reason string) *impact.UnfitError {
+	return &impact.UnfitError{
+		Diagnostic: diag.New(s.Action.Range, "strategy: window cannot follow %s: %s", s.Action.Target.Name, reason),
+	}
 }
 
 // decline leaves a script that cannot be followed to be rebuilt as Dataform would, where that loses nothing.

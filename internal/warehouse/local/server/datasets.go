@@ -32,9 +32,10 @@ func (s *Server) dataset(r request, name catalog.Name) (*bq.Dataset, error) {
 		Kind: "bigquery#dataset", Id: d.Name.Legacy(), DatasetReference: datasetReference(d.Name), Location: d.Location,
 		Etag:        digest(d),
 		Description: d.Description, Labels: d.Labels, CreationTime: d.Created.UnixMilli(),
-		LastModifiedTime:             d.Created.UnixMilli(),
-		DefaultTableExpirationMs:     d.TableExpiry.Milliseconds(),
-		DefaultPartitionExpirationMs: d.PartitionExpiry.Milliseconds(),
+		LastModifiedTime:               d.Created.UnixMilli(),
+		DefaultTableExpirationMs:       d.TableExpiry.Milliseconds(),
+		DefaultPartitionExpirationMs:   d.PartitionExpiry.Milliseconds(),
+		DefaultEncryptionConfiguration: wireKey(d.Key),
 	}, nil
 }
 
@@ -45,7 +46,7 @@ func (s *Server) listDatasets(r request) (*bq.DatasetList, error) {
 	}
 	query := r.URL.Query()
 	datasets, next, err := page(r, slices.DeleteFunc(all, func(d *catalog.Dataset) bool {
-		return strings.HasPrefix(d.Name.Dataset, "_") && query.Get("all") != "true" ||
+		return d.Name.Hidden() && query.Get("all") != "true" ||
 			!hasLabels(d.Labels, query.Get("filter"))
 	}))
 	list := &bq.DatasetList{Kind: "bigquery#datasetList", NextPageToken: next}
@@ -104,9 +105,9 @@ func (s *Server) updateDataset(r request) (*bq.Dataset, error) {
 
 func datasetOptions(d *bq.Dataset) string {
 	return fmt.Sprintf("description = %s, labels = %s, default_table_expiration_days = %s, "+
-		"default_partition_expiration_days = %s",
+		"default_partition_expiration_days = %s, default_kms_key_name = %s",
 		sqltext.QuoteString(d.Description), labelsLiteral(d.Labels), daysLiteral(d.DefaultTableExpirationMs),
-		daysLiteral(d.DefaultPartitionExpirationMs))
+		daysLiteral(d.DefaultPartitionExpirationMs), sqltext.QuoteString(plainKey(d.DefaultEncryptionConfiguration)))
 }
 
 func labelsLiteral(labels map[string]string) string {

@@ -69,6 +69,8 @@ func New(w *local.Warehouse, exposed bool) *Server {
 	route(s, "PATCH "+table, s.updateTable)
 	route(s, "PUT "+table, s.updateTable)
 	route(s, "DELETE "+table, s.deleteTable)
+	route(s, "POST "+table, s.getTablePolicy)
+	route(s, "GET "+table+"/rowAccessPolicies", s.listRowPolicies)
 	route(s, "GET "+table+"/data", s.listRows)
 	route(s, "POST "+table+"/insertAll", s.insertAll)
 	route(s, "GET "+dataset+"/routines", s.listRoutines)

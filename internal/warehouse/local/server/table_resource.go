@@ -32,9 +32,10 @@ func wireTable(t *catalog.Table) *bq.Table {
 		Schema: wireSchema(t.Schema), Description: t.Description, Labels: t.Labels,
 		RequirePartitionFilter: t.RequirePartitionFilter,
 		CreationTime:           t.Created.UnixMilli(), LastModifiedTime: uint64(t.Modified.UnixMilli()),
-		NumRows:         uint64(t.Rows),
-		NumBytes:        t.Bytes,
-		ForceSendFields: []string{"NumRows", "NumBytes"},
+		NumRows:                 uint64(t.Rows),
+		NumBytes:                t.Bytes,
+		EncryptionConfiguration: wireKey(t.Key),
+		ForceSendFields:         []string{"NumRows", "NumBytes"},
 	}
 	if !t.Expires.IsZero() {
 		wire.ExpirationTime = t.Expires.UnixMilli()
@@ -76,7 +77,7 @@ func wireTable(t *catalog.Table) *bq.Table {
 func plainTable(name catalog.Name, wire *bq.Table) (t *catalog.Table, err error) {
 	t = &catalog.Table{
 		Name: name, Kind: catalog.BaseTable, Description: wire.Description, Labels: wire.Labels,
-		RequirePartitionFilter: wire.RequirePartitionFilter,
+		RequirePartitionFilter: wire.RequirePartitionFilter, Key: plainKey(wire.EncryptionConfiguration),
 	}
 	if t.Schema, err = plainSchema(wire.Schema); err != nil {
 		return nil, err
