@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 
 	"tidemark/internal/bq/schema"
