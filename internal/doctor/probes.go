@@ -144,7 +144,7 @@ func creationTime(ctx context.Context, b bench) (string, error) {
 }
 
 func copyOver(from, to catalog.Name) string {
-	return plan.Copy(from, to, " OPTIONS ("+expiry+")").String()
+	return plan.Copy(from, to, plan.TableOptions{plan.TableExpiry: inAnHour}).String()
 }
 
 func copyKeeps(ctx context.Context, b bench) (string, error) {

@@ -16,7 +16,8 @@ import (
 )
 
 // expiry is an option of every table that is made here, in case the process is killed.
-const expiry = "expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 1 HOUR)"
+const inAnHour = "TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 1 HOUR)"
+const expiry = "expiration_timestamp = " + inAnHour
 
 // scratch names the tables and datasets of an examination, and drops them.
 // A name is noted before its table is made, so that a lost reply or an interrupt leaves nothing.

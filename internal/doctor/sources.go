@@ -8,7 +8,6 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/sqltext"
-	"tidemark/internal/engine/plan"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/live"
 )
@@ -56,7 +55,7 @@ func (e *exam) source(ctx context.Context, s Source, where locations) []Check {
 // read runs a query that takes the right to read a table, and can bill nothing.
 // BigQuery looks at rights before it looks at filters and limits.
 func (e *exam) read(ctx context.Context, table *catalog.Table) error {
-	sql := "SELECT 1 FROM " + table.Name.SQL() + plan.EveryPartition(table) + " LIMIT 0"
+	sql := "SELECT 1 FROM " + table.Name.SQL() + table.EveryPartition() + " LIMIT 0"
 	_, err := e.w.Run(ctx, warehouse.Job{SQL: sql, MaxBytesBilled: 1})
 	if warehouse.Is(err, warehouse.OverLimit) || err != nil && strings.Contains(err.Error(), needsFilter) {
 		return nil
