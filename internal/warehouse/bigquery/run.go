@@ -63,8 +63,6 @@ func (w *Warehouse) Run(ctx context.Context, job warehouse.Job) (stats warehouse
 	switch {
 	case err != nil:
 		return stats, err
-	case job.Output == nil && warehouse.Is(listErr, warehouse.AccessDenied): // running jobs takes no right to list them
-		return stats, nil
 	case listErr != nil: // not wrapped, so that no one takes the job for rolled back
 		return stats, fmt.Errorf("the job %s succeeded, but its result and the rows that it wrote are not known: %s",
 			query.JobID, listErr.Error())

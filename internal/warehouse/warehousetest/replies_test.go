@@ -227,3 +227,19 @@ func TestPartitionsProcessed(t *testing.T) {
 		}
 	})
 }
+
+func TestRefusalToListChildrenIsNotTheScriptsOwn(t *testing.T) {
+	w := connect(t, serve(t, func(server http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Has("parentJobId") {
+				http.Error(w, `{"error": {"code": 403, "errors": [{"reason": "accessDenied"}]}}`, http.StatusForbidden)
+				return
+			}
+			server.ServeHTTP(w, r)
+		})
+	}))
+	_, err := w.Run(t.Context(), warehouse.Job{SQL: tenDays})
+	if warehouse.Is(err, warehouse.AccessDenied) || !strings.Contains(fmt.Sprint(err), "succeeded, but") {
+		t.Errorf("got %v", err)
+	}
+}
