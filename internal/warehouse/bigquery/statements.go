@@ -66,6 +66,9 @@ func (w *Warehouse) statements(ctx context.Context, job statement) (list []state
 	deadline := time.Now().Add(patience)
 	return retry(ctx, betweenPolls, func() ([]statement, error) {
 		list, err := call(ctx, w.options.Patience, job.children)
+		if warehouse.Is(err, warehouse.AccessDenied) {
+			err = fmt.Errorf("listing its child jobs was refused, which bigquery.jobs.list allows: %w", err)
+		}
 		if err != nil || int64(len(list)) >= expected {
 			return list, backoff.Permanent(err)
 		}
