@@ -122,13 +122,15 @@ func (b bench) outcome(ctx context.Context, script string) (string, error) {
 	}
 	var result warehouse.Result
 	stats, err := b.Run(ctx, warehouse.Job{SQL: sql, Output: &result})
-	text := fmt.Sprintf("%s; read %d bytes; billed %d MiB", rowsOf(result), stats.BytesProcessed, stats.BytesBilled>>20)
+	parts := []string{
+		rowsOf(result), fmt.Sprintf("read %d bytes; billed %d MiB", stats.BytesProcessed, stats.BytesBilled>>20),
+	}
 	for _, write := range stats.Writes {
 		if word, own := strings.CutPrefix(write.Table.Object, b.prefix); own {
-			text += fmt.Sprintf("; %s +%d -%d", word, write.Inserted, write.Deleted)
+			parts = append(parts, fmt.Sprintf("%s +%d -%d", word, write.Inserted, write.Deleted))
 		}
 	}
-	return text, err
+	return strings.Join(parts, "; "), err
 }
 
 func rowsOf(result warehouse.Result) string {

@@ -89,19 +89,20 @@ func (s *scratch) dataset(ctx context.Context, project, location string) (catalo
 func (s *scratch) clear(ctx context.Context) Check {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	failures := make([]Check, len(s.tables))
+	tables := make([]Check, len(s.tables))
 	atOnce(len(s.tables), func(i int) {
 		if t := s.tables[i]; s.datasets[t.Name.Parent()] == nil {
-			failures[i] = s.dropTable(ctx, t)
+			tables[i] = s.dropTable(ctx, t)
 		}
 	})
+	var datasets []Check
 	for name, create := range s.datasets {
 		if !warehouse.Is(create(), warehouse.AccessDenied) {
 			err := s.w.exec(ctx, "DROP SCHEMA IF EXISTS "+name.SQL()+" CASCADE")
-			failures = append(failures, dropped(name).after(err, writing("bigquery.datasets.delete", name)))
+			datasets = append(datasets, dropped(name).after(err, writing("bigquery.datasets.delete", name)))
 		}
 	}
-	failures = slices.DeleteFunc(failures, func(c Check) bool { return c.Status != Failed })
+	failures := slices.DeleteFunc(slices.Concat(tables, datasets), func(c Check) bool { return c.Status != Failed })
 	if len(failures) == 0 {
 		return passed(Cleanup, "", cleared)
 	}
