@@ -3,9 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/engine/plan"
@@ -17,6 +15,8 @@ type site struct {
 	Target
 
 	location string
+	openTo   []string
+	missing  bool
 	// place takes the scratch tables: the dataset, or one that stands for it. It is empty if it cannot be written.
 	place catalog.Name
 }
@@ -37,10 +37,10 @@ func (e *exam) datasets(ctx context.Context, where locations) (place catalog.Nam
 		if target.Windows && target.place.Dataset != "" {
 			_, err := e.scratch.bench(target.place).outcome(ctx, countPartitions)
 			listed := passed(Datasets, target.Name.String(), "lists the partitions of its window tables")
-			checks = append(checks, listed.after(err, writing(listTables, target.Name)))
+			checks = append(checks, listed.after(err, writing(listTables, target.Name)).bearable("they are rebuilt in full"))
 		}
 		if target.Tables && target.place.Dataset != "" {
-			checks = append(checks, e.snapshots(ctx, target, states[i])...)
+			checks = slices.Concat(checks, e.snapshots(ctx, target, states[i]), exposure(target, states[i]))
 		}
 		return checks
 	}))
@@ -67,10 +67,10 @@ func (e *exam) open(ctx context.Context, s *site, where locations, role, remedy 
 	dataset, err := e.w.Dataset(ctx, s.Name)
 	switch {
 	case err == nil:
-		s.location = dataset.Location
+		s.location, s.openTo = dataset.Location, dataset.OpenTo
 		found = where.admit(found, s.location, remedy)
 	case warehouse.Is(err, warehouse.NotFound):
-		s.location = where.ofNewDatasets()
+		s.location, s.missing = where.ofNewDatasets(), true
 		place, err = e.scratch.dataset(ctx, s.Name.Project, s.location)
 		found.Title = "is a " + role + " that a run can create"
 		if found = found.after(err, writing(createDatasets, s.Name)); found.Role != "" {
@@ -107,6 +107,7 @@ func (b bench) write(ctx context.Context) (permission string, err error) {
 	}{
 		{createTables, run("CREATE TABLE " + name.SQL() + " OPTIONS (" + expiry + ") AS SELECT 1 AS n")},
 		{getTables, func() error { _, err := b.Table(ctx, name); return err }},
+		{getGrants, func() error { _, err := b.Protection(ctx, &catalog.Table{Name: name}); return err }},
 		{updateTables, func() error { return b.PatchTable(ctx, name, warehouse.Patch{Description: new("scratch")}) }},
 		{writeRows, run("INSERT " + name.SQL() + " (n) VALUES (2)")},
 		{readRows, run("SELECT SUM(n) FROM " + name.SQL())},
@@ -120,44 +121,4 @@ func (b bench) write(ctx context.Context) (permission string, err error) {
 		}
 	}
 	return "", nil
-}
-
-// snapshots keeps a table of a target in the state dataset.
-func (e *exam) snapshots(ctx context.Context, target, state *site) []Check {
-	lasting := passed(Datasets, target.Name.String(), "allows snapshots")
-	expiring := passed(Datasets, lasting.Subject, "allows snapshots that expire")
-	needed := func(c Check) []Check {
-		if !target.Kept {
-			c = c.bearable("only a new partitioning or clustering needs one")
-		}
-		return []Check{c}
-	}
-	switch {
-	case state.place.Dataset == "":
-		return []Check{lasting.is(NotTried, "the state dataset cannot be written")}
-	case state.location != "" && target.location != "" && !strings.EqualFold(state.location, target.location):
-		lasting.Message = fmt.Sprintf("It is in %s, and %s in %s.", target.location, state.Name, state.location)
-		return needed(lasting.is(Failed, "the state dataset lies in another location").
-			fixedBy("set stateDataset in tidemark.yaml to a dataset in " + target.location))
-	}
-	base := e.scratch.bench(target.place).reserve(catalog.BaseTable, "base")
-	if err := e.w.exec(ctx, "CREATE TABLE "+base.SQL()+" OPTIONS ("+expiry+") AS SELECT 1 AS n"); err != nil {
-		return needed(lasting.after(err, writing(createTables, target.Name)))
-	}
-	kept := e.scratch.bench(state.place)
-	create := "CREATE SNAPSHOT TABLE " + kept.reserve(catalog.Snapshot, "snapshot").SQL() + " CLONE " + base.SQL()
-	err := e.w.exec(ctx, create+" OPTIONS ("+expiry+")")
-	expiring = expiring.after(err, writing(createSnapshots, target.Name))
-	if err == nil {
-		return []Check{lasting, expiring}
-	} else if expiring.Permission != deleteSnapshots {
-		return needed(lasting.after(err, writing(createSnapshots, target.Name)))
-	}
-	_, err = e.w.Run(ctx, warehouse.Job{SQL: create, DryRun: true})
-	if lasting = lasting.after(err, writing(createSnapshots, target.Name)); err == nil {
-		lasting.Note = "by a dry run, since this account could not drop one"
-	}
-	expiring.Fix += " and on " + state.Name.String()
-	return append(needed(lasting), expiring.bearable(
-		"snapshots stay until someone drops them, and a script that deletes outside a transaction gets none"))
 }

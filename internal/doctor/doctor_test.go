@@ -224,6 +224,15 @@ func TestWhatMendsEachFault(t *testing.T) {
 			clinic{deny: `CREATE TABLE \S+secret_mart|DROP TABLE IF EXISTS \S+secret_mart|secret_mart/tables`},
 			`(?s)tables.create, grant roles/bigquery.dataEditor.*✓ All that doctor made is dropped`,
 		},
+		"grants": {
+			clinic{deny: `secret_mart/tables/\S+:getIamPolicy`},
+			`failed: \S+secret_mart lets.*\n.*\n.*getIamPolicy, grant roles/bigquery.dataEditor`,
+		},
+		"state dataset that is open": {
+			clinic{sql: state, edit: strings.NewReplacer(`"id":"secret-project:secret_state"`,
+				`"access":[{"role":"READER","specialGroup":"projectReaders"}]`)},
+			`warning: \S+secret_mart shows its snapshots.*\n.*open to projectReaders.*\n.*dataOwner`,
+		},
 		"child jobs": {
 			clinic{deny: `GET \S+/jobs `},
 			`failed: \S+ lists the child jobs.*\n.*\n.*jobs.list, grant roles/bigquery.user`,

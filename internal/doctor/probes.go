@@ -1,13 +1,13 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"tidemark/internal/bq/catalog"
-	"tidemark/internal/engine/inputs"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/warehouse"
 )
@@ -18,6 +18,7 @@ func probes() []behaviour {
 		{title: "A script that ends in a transaction succeeds, and is rolled back", reads: 2, try: leftOpen},
 		{title: "A table's metadata shows a write at once", reads: 1, try: metadataIsCurrent, unmodelled: noDelay},
 		{title: "An UPDATE moves the stamp of its partition, and no other", reads: 3, try: stampsMove},
+		{title: "An unpartitioned table's stamp moves with its rows, not its description", reads: 4, try: wholeStamp},
 		{title: "A write changes the etag", reads: 1, try: etagChanges},
 		{title: "The creation time changes when a table is replaced, and only then", reads: 2, try: creationTime},
 		{title: "A copy over a table keeps partitioning, clustering and options", try: copyKeeps},
@@ -83,22 +84,41 @@ func stampsMove(ctx context.Context, b bench) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	list := func() (inputs.Stamps, error) { // a new Site remembers no listing
-		return (&inputs.Site{Now: table.Created.UTC}).Reader(b).Partitions(ctx, table)
-	}
-	before, err := list()
+	before, err := b.Partitions(ctx, table.Name)
 	if err != nil {
 		return "", err
 	}
 	if table, err = b.change(ctx, table, "UPDATE $table SET n = -1 WHERE day = '2024-01-05'"); err != nil {
 		return "", err
 	}
-	after, err := list()
-	changed, _ := after.Since(before)
-	if !slices.Contains(changed, "20240105") {
+	after, err := b.Partitions(ctx, table.Name)
+	changed := slices.DeleteFunc(after, func(p catalog.Partition) bool { return slices.Contains(before, p) })
+	if !slices.ContainsFunc(changed, func(p catalog.Partition) bool { return p.ID == "20240105" }) {
 		return "its stamp stayed as it was", err
 	}
 	return unless(len(changed) == 1, "other stamps moved too"), err
+}
+
+func wholeStamp(ctx context.Context, b bench) (string, error) {
+	table, err := b.fixture(ctx, "shard_1")
+	if err != nil {
+		return "", err
+	}
+	var stamps []int64
+	for _, script := range []string{
+		"SELECT 1", "ALTER TABLE $table SET OPTIONS (description = 'scratch')", "UPDATE $table SET n = 2 WHERE TRUE",
+	} {
+		if table, err = b.change(ctx, table, script); err != nil {
+			return "", err
+		}
+		parts, err := b.Partitions(ctx, table.Name)
+		if err != nil || len(parts) != 1 {
+			return "it is not listed as one partition", err
+		}
+		stamps = append(stamps, parts[0].Modified.UnixMilli())
+	}
+	return cmp.Or(unless(stamps[2] != stamps[1], "it stayed after an UPDATE"),
+		unless(stamps[1] == stamps[0], "it moved with the description")), nil
 }
 
 func etagChanges(ctx context.Context, b bench) (string, error) {

@@ -26,6 +26,9 @@ const (
 	listAllJobs     = "bigquery.jobs.listAll"
 	createDatasets  = "bigquery.datasets.create"
 	getDatasets     = "bigquery.datasets.get"
+	updateDatasets  = "bigquery.datasets.update"
+	deleteDatasets  = "bigquery.datasets.delete"
+	getGrants       = "bigquery.tables.getIamPolicy"
 	getTables       = "bigquery.tables.get"
 	listTables      = "bigquery.tables.list"
 	readRows        = "bigquery.tables.getData"
@@ -45,8 +48,8 @@ var roles = map[string]string{
 	getDatasets: dataViewer, getTables: dataViewer, listTables: dataViewer, readRows: dataViewer,
 	"bigquery.routines.get": dataViewer, createSnapshots: dataEditor,
 	createTables: dataEditor, updateTables: dataEditor, writeRows: dataEditor, deleteTables: dataEditor,
-	deleteSnapshots: dataOwner, "bigquery.datasets.update": dataOwner, "bigquery.datasets.delete": dataOwner,
-	"bigquery.tables.getIamPolicy": dataViewer, "bigquery.rowAccessPolicies.list": dataOwner,
+	deleteSnapshots: dataOwner, updateDatasets: dataOwner, deleteDatasets: dataOwner,
+	getGrants: dataViewer, "bigquery.rowAccessPolicies.list": dataOwner,
 	"bigquery.connections.use": "roles/bigquery.connectionUser",
 }
 
@@ -80,7 +83,7 @@ func (c Check) advised(takes right) Check {
 		return c.fixedBy("enable the BigQuery API in the project " + takes.on.Project)
 	case c.Reason == "billingNotEnabled":
 		return c.fixedBy("enable billing for the project " + takes.on.Project)
-	case c.Reason == warehouse.AccessDenied:
+	case c.Reason == warehouse.AccessDenied, strings.Contains(c.Message, "Access Denied: "): // perhaps quoted
 		c.Permission = cmp.Or(c.Permission, takes.permission)
 	case c.Permission == "":
 		return c

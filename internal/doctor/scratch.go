@@ -15,9 +15,11 @@ import (
 	"tidemark/internal/warehouse"
 )
 
-// expiry is an option of every table that is made here, in case the process is killed.
-const inAnHour = "TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 1 HOUR)"
-const expiry = "expiration_timestamp = " + inAnHour
+const (
+	inAnHour = "TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 1 HOUR)"
+	// expiry is an option of every table that is made here, in case the process is killed.
+	expiry = "expiration_timestamp = " + inAnHour
+)
 
 // scratch names the tables and datasets of an examination, and drops them.
 // A name is noted before its table is made, so that a lost reply or an interrupt leaves nothing.
@@ -76,9 +78,7 @@ func (s *scratch) dataset(ctx context.Context, project, location string) (catalo
 	name := catalog.Name{Project: project, Dataset: s.prefix}
 	s.mu.Lock()
 	if s.datasets[name] == nil {
-		s.datasets[name] = sync.OnceValue(func() error {
-			return s.w.exec(ctx, warehouse.CreateDataset(name, location))
-		})
+		s.datasets[name] = sync.OnceValue(func() error { return s.w.CreatePrivate(ctx, name, location) })
 	}
 	create := s.datasets[name]
 	s.mu.Unlock()
@@ -99,7 +99,7 @@ func (s *scratch) clear(ctx context.Context) Check {
 	for name, create := range s.datasets {
 		if !warehouse.Is(create(), warehouse.AccessDenied) {
 			err := s.w.exec(ctx, "DROP SCHEMA IF EXISTS "+name.SQL()+" CASCADE")
-			datasets = append(datasets, dropped(name).after(err, writing("bigquery.datasets.delete", name)))
+			datasets = append(datasets, dropped(name).after(err, writing(deleteDatasets, name)))
 		}
 	}
 	failures := slices.DeleteFunc(slices.Concat(tables, datasets), func(c Check) bool { return c.Status != Failed })

@@ -8,6 +8,7 @@ import (
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/bq/sqltext"
+	"tidemark/internal/engine/inputs"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/live"
 )
@@ -82,7 +83,9 @@ func kindOf(t *catalog.Table) string {
 		{t.Partitioning != nil, "partitioned"},
 		{t.RequirePartitionFilter, "filter required"},
 		{!t.Streaming.IsZero(), "streamed to"},
-		{hidden(t), "in a hidden dataset"},
+		{t.Special != "", string(t.Special)},
+		{t.Key != "", "with a key of its own"},
+		{t.Name.Hidden(), "in a hidden dataset"},
 	} {
 		if trait.has {
 			words = append(words, trait.word)
@@ -90,8 +93,6 @@ func kindOf(t *catalog.Table) string {
 	}
 	return strings.Join(words, ", ")
 }
-
-func hidden(t *catalog.Table) bool { return strings.HasPrefix(t.Name.Dataset, "_") }
 
 // changes checks that a window table can tell which parts of a source have changed.
 func (e *exam) changes(ctx context.Context, t *catalog.Table) Check {
@@ -101,14 +102,14 @@ func (e *exam) changes(ctx context.Context, t *catalog.Table) Check {
 	sql := fmt.Sprintf("SELECT COUNT(*) FROM %s.INFORMATION_SCHEMA.PARTITIONS WHERE table_name = %s AND total_rows > 0",
 		dataset, sqltext.QuoteString(t.Name.Object))
 	switch {
-	case t.Kind == catalog.External || t.Kind == catalog.System:
+	case inputs.Invisible(t):
 		return c.is(Warning, "its metadata has no trace of them, so "+rebuilds).fixedBy(lookback)
 	case t.Kind == catalog.Wildcard:
 		sql = fmt.Sprintf("SELECT COUNT(*) FROM %s.__TABLES__ WHERE STARTS_WITH(table_id, %s)",
 			dataset, sqltext.QuoteString(strings.TrimSuffix(t.Name.Object, "*")))
 	case t.Partitioning == nil:
 		return c.is(Passed, "as a whole, since it has no partitions")
-	case hidden(t):
+	case t.Name.Hidden():
 		return c.is(Warning, "a hidden dataset lists no partitions, so "+rebuilds).
 			fixedBy("move it to a dataset whose name does not start with _")
 	}
@@ -118,7 +119,7 @@ func (e *exam) changes(ctx context.Context, t *catalog.Table) Check {
 		return c.after(err, takes).bearable("its partitions cannot be listed, so " + rebuilds)
 	case (t.Rows > 0 || t.Kind == catalog.Wildcard) && rowsOf(result) == "rows (0)":
 		return c.is(Warning, "it has rows and lists no partitions, so "+rebuilds).fixedBy(lookback)
-	case !t.Streaming.IsZero():
+	case !t.Streaming.IsZero() && t.Special != catalog.Captured:
 		return c.is(Passed, "streamed rows of older partitions show only once they are flushed")
 	}
 	return c
