@@ -37,7 +37,8 @@ func (e *exam) datasets(ctx context.Context, where locations) (place catalog.Nam
 		if target.Windows && target.place.Dataset != "" {
 			_, err := e.scratch.bench(target.place).outcome(ctx, countPartitions)
 			listed := passed(Datasets, target.Name.String(), "lists the partitions of its window tables")
-			checks = append(checks, listed.after(err, writing(listTables, target.Name)).bearable("they are rebuilt in full"))
+			listed = listed.after(err, writing(listTables, target.Name))
+			checks = append(checks, listed.bearable("they are rebuilt in full"))
 		}
 		if target.Tables && target.place.Dataset != "" {
 			checks = slices.Concat(checks, e.snapshots(ctx, target, states[i]), exposure(target, states[i]))
