@@ -64,13 +64,13 @@ func Open(ctx context.Context, options Options) (*Warehouse, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
 	}
-	client, err := bq.NewClient(ctx, options.Project,
-		option.WithHTTPClient(link.client), option.WithEndpoint(link.endpoint))
+	shared := []option.ClientOption{option.WithHTTPClient(link.client), option.WithEndpoint(link.endpoint)}
+	client, err := bq.NewClient(ctx, options.Project, shared...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
 	}
 	client.Location = options.Location
-	service, err := api.NewService(ctx, settings...)
+	service, err := api.NewService(ctx, shared...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign in to BigQuery: %w", err)
 	}
