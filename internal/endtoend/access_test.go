@@ -110,7 +110,7 @@ func (g *guarded) CloseTo(_ context.Context, name catalog.Name, groups []string)
 	return g.closing
 }
 
-var grant = regexp.MustCompile("GRANT .*;")
+var grant = regexp.MustCompile(`(?m)^(GRANT|CREATE ROW) .*;$`)
 
 func (g *guarded) Run(ctx context.Context, job warehouse.Job) (warehouse.Stats, error) {
 	g.granted = append(g.granted, grant.FindAllString(job.SQL, -1)...)
@@ -124,7 +124,7 @@ func TestAReplacedTableKeepsItsKeyAndGrantsOrStays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, keyedTable)
 			before, front := w.describe(martT), &guarded{Warehouse: w.c}
-			front.protection.RowPolicies = true
+			front.protection.RowPolicies = []string{"p"}
 			err := replace(w.on(front))
 			if err == nil || !strings.Contains(err.Error(), "row access policies") ||
 				w.describe(martT).ETag != before.ETag {
@@ -144,6 +144,27 @@ func TestAReplacedTableKeepsItsKeyAndGrantsOrStays(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAWindowThatFallsBackKeepsItsKeyAndPoliciesOrStays(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, keyedTable+"CREATE SCHEMA _in; CREATE TABLE _in.log COPY raw.log").windowed()
+	front := &guarded{Warehouse: w.c, protection: catalog.Protection{RowPolicies: []string{"p"}}}
+	for post, stays := range map[string]bool{
+		"SELECT 1 /* CREATE ROW ACCESS POLICY p ON mart.t FILTER USING (TRUE) */": true,
+		"CREATE ROW ACCESS POLICY other ON mart.t FILTER USING (TRUE)":            true,
+		"CREATE ROW ACCESS POLICY p ON mart.other FILTER USING (TRUE)":            true,
+		"CREATE ROW ACCESS POLICY p ON `demo.mart.t` FILTER USING (TRUE)":         false,
+	} {
+		action := dailyTable("FROM _in.log")
+		action.Table.Full.Post = []diag.Text{diag.Plain(post)}
+		before := w.describe(martT)
+		err := w.on(front).run(action, commit.Execute, plan.Options{}).Cause
+		after := w.describe(martT)
+		if (err != nil) != stays || (after.ETag == before.ETag) != stays || after.Key != "k" {
+			t.Errorf("%s: %v, with the key %q", post, err, after.Key)
+		}
 	}
 }
 
@@ -175,7 +196,8 @@ func TestNoSnapshotGoesWhereOutsidersRead(t *testing.T) {
 		t.Errorf("if it cannot be closed: %v", err)
 	}
 	front.closing, front.granted = nil, nil
-	if err := realign(w.on(front)); err != nil || !slices.Equal(front.granted, []string{"close tidemark to [projectReaders]"}) {
+	if err := realign(w.on(front)); err != nil ||
+		!slices.Equal(front.granted, []string{"close tidemark to [projectReaders]"}) {
 		t.Errorf("%q, %v", front.granted, err)
 	}
 }

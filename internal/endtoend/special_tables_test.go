@@ -100,7 +100,8 @@ func TestASourceWhoseStampsLagIsReadInFull(t *testing.T) {
 
 func TestANewDescriptionOfADimensionChangesNoRow(t *testing.T) {
 	t.Parallel()
-	w := newWorkshop(t, twoDays+"CREATE TABLE raw.rate AS SELECT 10 AS a, 20 AS b").windowed()
+	w := newWorkshop(t, twoDays+`CREATE TABLE raw.older AS SELECT 40 AS c, 50 AS a;
+		CREATE TABLE raw.rate AS SELECT 10 AS a, 20 AS b`).windowed()
 	action := dailyTable("SELECT d, n * a AS n FROM raw.log, raw.rate")
 	w.builds(action)
 	for i, c := range []struct {
@@ -113,6 +114,7 @@ func TestANewDescriptionOfADimensionChangesNoRow(t *testing.T) {
 		{"", plan.Keep, []string{"[30]", "[60]"}},
 		{`ALTER TABLE raw.rate RENAME COLUMN a TO c; ALTER TABLE raw.rate RENAME COLUMN b TO a`,
 			plan.Recompute, []string{"[20]", "[40]"}},
+		{"DROP TABLE raw.rate; ALTER TABLE raw.older RENAME TO rate", plan.Recompute, []string{"[100]", "[50]"}},
 	} {
 		w.rows(fmt.Sprintf("ALTER TABLE raw.rate SET OPTIONS (description = 'draft %d'); %s", i, c.change))
 		if result := w.builds(action); result.Plan.Method != c.method {
@@ -128,11 +130,18 @@ func TestRecursionStaysAtTheTopOfEveryStatement(t *testing.T) {
 		SELECT d, SUM(n * k) AS n FROM raw.log, r GROUP BY d`
 	appending := merging(query)
 	appending.Table.Incremental.UniqueKey, appending.Table.Incremental.Where = nil, diag.Plain("d > '2024-01-03'")
-	for name, action := range map[string]*graph.Action{"window": dailyTable(query), "append": appending} {
+	keyed := merging(query)
+	keyed.Table.Incremental.Where = appending.Table.Incremental.Where
+	for name, action := range map[string]*graph.Action{
+		"window": dailyTable(query), "append": appending, "merge": keyed,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkshop(t, twoDays).windowed()
 			w.builds(action)
 			w.rows("INSERT raw.log VALUES ('2024-01-04', 3)")
+			if err := w.run(action, commit.DryRun, plan.Options{}).Cause; err != nil {
+				t.Error(err)
+			}
 			if written, _ := w.builds(action).Stats.Written(martT); written.Inserted != 1 {
 				t.Errorf("%d rows were inserted", written.Inserted)
 			}
@@ -147,7 +156,7 @@ func TestAnArchiveShedsTheExpiryOfItsDataset(t *testing.T) {
 	const expiry = "partition_expiration_days = 5"
 	k.rows("ALTER SCHEMA ops SET OPTIONS (default_table_expiration_days = 5, default_" + expiry + ")")
 	for _, before := range []string{"", "ALTER TABLE ops.kept SET OPTIONS (" + expiry +
-		", expiration_timestamp = '2999-01-01'); DELETE ops.kept WHERE TRUE"} {
+		", expiration_timestamp = CURRENT_TIMESTAMP() + INTERVAL 4 DAY); DELETE ops.kept WHERE TRUE"} {
 		k.rows("SELECT 1; " + before)
 		if result := k.through(k.c); result.Cause != nil || len(result.Warnings) > 0 {
 			t.Fatal(result.Cause, result.Warnings)

@@ -164,7 +164,7 @@ const (
 // Protection is who may read a table, beyond what its dataset says. A copy has none of it.
 type Protection struct {
 	Grants      []Grant
-	RowPolicies bool
+	RowPolicies []string // their ids; one that is empty stands for those that may not be listed
 }
 
 // Grant gives a role on a table to some principals.

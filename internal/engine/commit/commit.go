@@ -181,7 +181,7 @@ func (t *task) carryOut(ctx context.Context, decision strategy.Decision) (strate
 	review, err := decision.Review(ctx, t.reader(), outcome)
 	t.warn(review.Warnings...)
 	if outcome.Err != nil {
-		return review.Next, err
+		return review.Next, t.withGrants(err)
 	}
 	if err = cmp.Or(err, t.record(ctx, review)); err != nil {
 		return nil, plan.Noted(err, "note",

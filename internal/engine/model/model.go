@@ -56,18 +56,24 @@ func Create(action *graph.Action, name catalog.Name, query diag.Text) diag.Text 
 }
 
 // Succeed names the successor of an action's table, and writes the statement that builds it from a query.
-// It has the encryption key of the config, or else that of the old table.
 func Succeed(action *graph.Action, old *catalog.Table, l *ledger.Ledger, query diag.Text) (plan.Successor, diag.Text) {
-	next := plan.Succeed(plan.Name(action.Target), old, l)
-	if key, given := Option(action, plan.KeyOption); given {
+	next, keyed := plan.Succeed(plan.Name(action.Target), old, l), KeyedAs(action, old)
+	if key, ok := Option(keyed, plan.KeyOption); ok {
 		next.Options[plan.KeyOption] = key
-	} else if key, inherited := next.Options[plan.KeyOption]; inherited {
-		action = new(*action)
-		action.Table = new(*action.Table)
-		action.Table.AdditionalOptions = append(slices.Clip(action.Table.AdditionalOptions),
-			graph.Pair{Key: plan.KeyOption, Value: key})
 	}
-	return next, Create(action, next.Aside, query)
+	return next, Create(keyed, next.Aside, query)
+}
+
+// KeyedAs returns an action with the encryption key of its config, or else that of a table, which may be nil.
+func KeyedAs(action *graph.Action, old *catalog.Table) *graph.Action {
+	key, inherited := plan.KeyedAs(old)[plan.KeyOption]
+	if _, given := Option(action, plan.KeyOption); given || !inherited {
+		return action
+	}
+	keyed, table := *action, *action.Table
+	table.AdditionalOptions = append(slices.Clip(table.AdditionalOptions), graph.Pair{Key: plan.KeyOption, Value: key})
+	keyed.Table = &table
+	return &keyed
 }
 
 // Option returns the SQL of one of an action's additionalOptions.

@@ -64,6 +64,8 @@ type Plan struct {
 	Batch *Batch // set if the plan is one of a backfill
 	// Aside is the table in which the rows are first written, if that is not their own. A failure drops it.
 	Aside catalog.Name
+	// Recreates is set if CREATE OR REPLACE stands in for a way of keeping the table that left its policies alone.
+	Recreates bool
 	// Settles lists the assertions that the steps leave no need to run.
 	Settles []*graph.Action
 	// Baseline has the price of the action with --literal. It is blank if that is no different.

@@ -66,8 +66,13 @@ func (s Successor) grants(on catalog.Name) diag.Text {
 	if s.Old == nil || s.Old.Protection == nil {
 		return diag.Text{}
 	}
+	return Grants(s.Old.Protection, on)
+}
+
+// Grants writes the statements that give a table some grants.
+func Grants(p *catalog.Protection, on catalog.Name) diag.Text {
 	var statements []diag.Text
-	for _, grant := range s.Old.Protection.Grants {
+	for _, grant := range p.Grants {
 		members := make([]string, len(grant.Members))
 		for i, member := range grant.Members {
 			members[i] = sqltext.QuoteString(member)

@@ -26,15 +26,18 @@ func Snapshots(
 		return nil, nil
 	}
 	sql := "SELECT table_name FROM " + dataset.SQL() + ".INFORMATION_SCHEMA.TABLES WHERE table_type = 'SNAPSHOT'"
+	if dataset.Hidden() { // INFORMATION_SCHEMA leaves it out
+		sql = "SELECT table_id FROM " + dataset.SQL() + ".__TABLES__"
+	}
 	result, err := warehouse.Query(ctx, w, warehouse.Job{SQL: sql})
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range result.Rows {
 		dataset.Object = value.Text(row[0])
-		if snapshot, err := w.Table(ctx, dataset); err == nil {
+		if snapshot, err := w.Table(ctx, dataset); err == nil && snapshot.Kind == catalog.Snapshot {
 			snapshots = append(snapshots, snapshot)
-		} else if !warehouse.Is(err, warehouse.NotFound) { // else it has just expired
+		} else if err != nil && !warehouse.Is(err, warehouse.NotFound) { // else it has just expired
 			return nil, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"tidemark/internal/modeltest/sandbox"
 	"tidemark/internal/modeltest/suite"
 	"tidemark/internal/project/graph"
+	"tidemark/internal/sql/build"
 	"tidemark/internal/warehouse"
 	"tidemark/internal/warehouse/tableio"
 )
@@ -90,7 +91,7 @@ func (t test) build(ctx context.Context, box *sandbox.Box) (warehouse.Result, er
 // fill has the model's first pass make an empty table, and puts the existing rows in it by name.
 func (t test) fill(ctx context.Context, box *sandbox.Box) error {
 	empty, table, existing := *t.Action.Test.Model, *t.Action.Test.Model.Table, t.Action.Test.Existing
-	empty.Table, table.Full.Query = &table, enclose("SELECT * FROM (", table.Full.Query, ") LIMIT 0")
+	empty.Table, table.Full.Query = &table, build.NoRows(table.Full.Query)
 	if err := box.Build(ctx, sandbox.Run{}, &empty); err != nil {
 		return err
 	}
@@ -106,17 +107,9 @@ func (t test) fill(ctx context.Context, box *sandbox.Box) error {
 		}
 	}
 	list := sqltext.IdentList(names)
-	insert := fmt.Sprintf("INSERT %s (%s) SELECT %[2]s FROM (", plan.Name(empty.Target).SQL(), list)
-	_, err = t.query(ctx, box, enclose(insert, existing, ")"))
+	insert := diag.Plain(fmt.Sprintf("INSERT %s (%s)", plan.Name(empty.Target).SQL(), list))
+	_, err = t.query(ctx, box, build.Format("%s\n%s", insert, build.Over("SELECT "+list+" FROM ", existing, "")))
 	return err
-}
-
-func enclose(before string, query diag.Text, after string) diag.Text {
-	var b diag.Builder
-	b.Plain(before + "\n")
-	b.Append(query)
-	b.Plain("\n" + after)
-	return b.Text()
 }
 
 func (t test) query(ctx context.Context, w warehouse.Warehouse, sql diag.Text) (warehouse.Result, error) {

@@ -1,9 +1,11 @@
 package bigquery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	bq "cloud.google.com/go/bigquery"
 	api "google.golang.org/api/bigquery/v2"
@@ -11,6 +13,9 @@ import (
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/warehouse"
 )
+
+// withConditions is the version of a policy that hides no entry.
+const withConditions = 3
 
 // defaultGroups read any dataset that is created with no access list.
 var defaultGroups = []string{"projectReaders", "projectWriters"}
@@ -50,7 +55,6 @@ func (w *Warehouse) CreatePrivate(ctx context.Context, name catalog.Name, locati
 
 // CloseTo implements warehouse.Access.
 func (w *Warehouse) CloseTo(ctx context.Context, name catalog.Name, groups []string) error {
-	const withConditions = 3 // the version of an access list that hides no entry
 	name = w.qualified(name)
 	_, err := call(ctx, w.options.Patience, func(ctx context.Context) (*api.Dataset, error) {
 		old, err := w.api.Datasets.Get(name.Project, name.Dataset).AccessPolicyVersion(withConditions).Context(ctx).Do()
@@ -73,32 +77,43 @@ func (w *Warehouse) Protection(ctx context.Context, table *catalog.Table) (p cat
 	name := w.qualified(table.Name)
 	resource := fmt.Sprintf("projects/%s/datasets/%s/tables/%s", name.Project, name.Dataset, name.Object)
 	policy, err := call(ctx, w.options.Patience, func(ctx context.Context) (*api.Policy, error) {
-		return w.api.Tables.GetIamPolicy(resource, &api.GetIamPolicyRequest{}).Context(ctx).Do()
+		request := &api.GetIamPolicyRequest{Options: &api.GetPolicyOptions{RequestedPolicyVersion: withConditions}}
+		return w.api.Tables.GetIamPolicy(resource, request).Context(ctx).Do()
 	})
 	if err != nil {
 		return p, err
 	}
 	for _, b := range policy.Bindings {
-		p.Grants = append(p.Grants, catalog.Grant{Role: b.Role, Members: b.Members, Conditional: b.Condition != nil})
+		members := slices.DeleteFunc(b.Members, func(m string) bool { return strings.HasPrefix(m, "deleted:") })
+		if len(members) > 0 {
+			p.Grants = append(p.Grants, catalog.Grant{Role: b.Role, Members: members, Conditional: b.Condition != nil})
+		}
 	}
-	p.RowPolicies, err = w.hasRowPolicies(ctx, name, table)
+	p.RowPolicies, err = w.rowPolicies(ctx, name, table)
 	return p, err
 }
 
-func (w *Warehouse) hasRowPolicies(ctx context.Context, name catalog.Name, table *catalog.Table) (bool, error) {
-	list, err := call(ctx, w.options.Patience, func(ctx context.Context) (*api.ListRowAccessPoliciesResponse, error) {
-		return w.api.RowAccessPolicies.List(name.Project, name.Dataset, name.Object).Context(ctx).Do()
+func (w *Warehouse) rowPolicies(ctx context.Context, name catalog.Name, table *catalog.Table) ([]string, error) {
+	ids, err := call(ctx, w.options.Patience, func(ctx context.Context) (ids []string, err error) {
+		err = w.api.RowAccessPolicies.List(name.Project, name.Dataset, name.Object).Pages(ctx,
+			func(page *api.ListRowAccessPoliciesResponse) error {
+				for _, policy := range page.RowAccessPolicies {
+					ids = append(ids, cmp.Or(policy.RowAccessPolicyReference, &api.RowAccessPolicyReference{}).PolicyId)
+				}
+				return nil
+			})
+		return ids, err
 	})
 	if !warehouse.Is(err, warehouse.AccessDenied) {
-		return err == nil && len(list.RowAccessPolicies) > 0, err
+		return ids, err
 	}
 	// A data editor may not list them, but is told when a query is subject to one.
 	job, err := w.tryQuery(ctx, "SELECT 1 FROM "+name.SQL()+table.EveryPartition())
-	if err != nil || job.Statistics == nil {
-		return false, err
+	if err != nil || job.Statistics == nil || job.Statistics.RowLevelSecurityStatistics == nil ||
+		!job.Statistics.RowLevelSecurityStatistics.RowLevelSecurityApplied {
+		return nil, err
 	}
-	security := job.Statistics.RowLevelSecurityStatistics
-	return security != nil && security.RowLevelSecurityApplied, nil
+	return []string{""}, nil
 }
 
 // tryQuery makes a dry run, for what the job says of its account and its tables.

@@ -70,10 +70,12 @@ func TestRowPoliciesAreSeenWithOrWithoutTheRightToListThem(t *testing.T) {
 		"jobs":              `{"statistics": {"rowLevelSecurityStatistics": {"rowLevelSecurityApplied": true}}}`,
 	} {
 		w, _ := replying(t, map[string]string{
-			part: reply, "t:getIamPolicy": `{"bindings": [{"role": "r", "members": ["m"]}]}`,
+			part: reply, "t:getIamPolicy": `{"bindings": [{"role": "r", "members": ["m", "deleted:n"]}]}`,
 		})
 		got, err := w.Protection(t.Context(), &catalog.Table{Name: catalog.Name{Dataset: "d", Object: "t"}})
-		want := catalog.Protection{RowPolicies: true, Grants: []catalog.Grant{{Role: "r", Members: []string{"m"}}}}
+		want := catalog.Protection{
+			RowPolicies: []string{""}, Grants: []catalog.Grant{{Role: "r", Members: []string{"m"}}},
+		}
 		if diff := cmp.Diff(want, got); diff != "" || err != nil {
 			t.Errorf("by %s: %v (-want +got):\n%s", part, err, diff)
 		}
@@ -89,7 +91,8 @@ func TestSpecialTablesAreToldByTheirMetadata(t *testing.T) {
 		`"biglakeConfiguration": {}`:      catalog.Iceberg,
 	} {
 		w, _ := replying(t, map[string]string{"t": `{"type": "TABLE", "tableReference": {}, ` + fields + `}`})
-		if got, err := w.Table(t.Context(), catalog.Name{Dataset: "d", Object: "t"}); err != nil || got.Special != want {
+		got, err := w.Table(t.Context(), catalog.Name{Dataset: "d", Object: "t"})
+		if err != nil || got.Special != want {
 			t.Errorf("%s: got %+v, %v", fields, got, err)
 		}
 	}

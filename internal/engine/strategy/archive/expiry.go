@@ -2,6 +2,7 @@ package archive
 
 import (
 	"maps"
+	"time"
 
 	"tidemark/internal/bq/catalog"
 	"tidemark/internal/diag"
@@ -34,7 +35,8 @@ func expiryWarnings(action *graph.Action, expiries plan.TableOptions) diag.List 
 // liftExpiry takes off the archive an expiry that it got from its dataset. It warns of one that someone has set.
 func (u *update) liftExpiry() {
 	own, inherited := expiries(u.Table), plan.TableOptions{}
-	if own[plan.TableExpiry] != "" && u.Dataset.TableExpiry > 0 {
+	if own[plan.TableExpiry] != "" && u.Dataset.TableExpiry > 0 &&
+		u.Table.Expires.Sub(u.Table.Created) < u.Dataset.TableExpiry+time.Minute {
 		inherited[plan.TableExpiry] = "NULL"
 	}
 	if own[plan.PartitionExpiry] != "" &&
@@ -43,8 +45,10 @@ func (u *update) liftExpiry() {
 		clear(u.record.Sources) // the sources may still have what it has lost
 	}
 	if len(inherited) > 0 {
-		heading := plan.Notable("take off the expiry that it had from its dataset", inherited.Clear(u.Name()))
-		u.Steps = append(u.Steps, plan.Script{Heading: heading, Atomic: true})
+		// The record goes first, since the next run could no longer tell that rows may be missing.
+		step := plan.Transaction(u.Ledger, u.record.String(), diag.Text{}, diag.Text{}, inherited.Clear(u.Name()))
+		step.Purpose, step.Notable = "take off the expiry that it had from its dataset", true
+		u.Steps = append(u.Steps, step)
 	}
 	maps.DeleteFunc(own, func(name, _ string) bool { return inherited[name] != "" })
 	u.Warnings = append(u.Warnings, expiryWarnings(u.Action, own)...)

@@ -150,8 +150,12 @@ func (w writer) keysMatch() diag.Text {
 
 func (w writer) overwrite() []diag.Text {
 	staged, key := diag.Plain("tidemark_new_rows"), build.Inline(w.configured(w.Action.Table.PartitionBy))
+	options := ""
+	if !w.Options.Literal {
+		options = plan.KeyedAs(w.Table).Clause()
+	}
 	return []diag.Text{
-		build.Format("CREATE OR REPLACE TEMP TABLE %s AS\n%s", staged, w.rows),
+		build.Format("CREATE OR REPLACE TEMP TABLE %s%s AS\n%s", staged, diag.Plain(options), w.rows),
 		build.Format("BEGIN\nDECLARE tidemark_partitions DEFAULT (ARRAY(SELECT DISTINCT %s FROM %s WHERE %s "+
 			"IS NOT NULL))",
 			key, staged, key),

@@ -84,10 +84,11 @@ func (r *rewriter) boundMerge() (boundedMerge, bool) {
 	columns := build.ColumnList(r.stagedColumns(), "%s").String()
 	stage := build.Format("CREATE OR REPLACE TEMP TABLE %s AS\n%s",
 		staged, build.Over("SELECT "+columns+" FROM ", r.rows, " AS "+staged.String()))
-	return boundedMerge{
-		staged:     staged.String(),
-		statements: append([]diag.Text{stage}, from(staged)...), trial: from(build.Format("(\n%s\n)", r.rows)),
-	}, true
+	trial := from(build.Format("(\n%s\n)", r.rows))
+	if build.Recursive(r.rows) { // it cannot stand in a MERGE
+		trial = []diag.Text{r.rows}
+	}
+	return boundedMerge{staged.String(), append([]diag.Text{stage}, from(staged)...), trial}, true
 }
 
 // stagingObstacle says why the MERGE cannot be split into staging and a bounded MERGE, or returns "".

@@ -46,7 +46,11 @@ func (p *planner) rebuild() error {
 	default:
 		p.Reason = fmt.Sprintf("a %s is replaced on every run", noun(kind))
 	}
-	create := model.Create(p.Action, p.target, user.query)
+	action := p.Action
+	if p.Recreates = p.Settings.Window != nil && old != nil && !p.Options.Literal; p.Recreates {
+		action = model.KeyedAs(action, old)
+	}
+	create := model.Create(action, p.target, user.query)
 	p.add(p.leased(p.step("build the "+noun(kind), user, p.Dataset != nil, create)))
 	return nil
 }

@@ -36,6 +36,13 @@ func Observe(ctx context.Context, in *inputs.Reader, s strategy.Subject) (*Obser
 	if s.Table != nil && s.Table.Special != "" {
 		return nil, cannotFollow(s, "it is "+string(s.Table.Special))
 	}
+	if s.Name().Hidden() {
+		unfit := cannotFollow(s, "INFORMATION_SCHEMA leaves out its dataset, whose name starts with _")
+		if given := s.Settings.Window; given != nil && (given.KeepHistory || given.Forward) {
+			return nil, unfit.Note("fix", "give it another dataset.")
+		}
+		return nil, unfit
+	}
 	o, err := observe(ctx, in, s)
 	if unlisted, ok := errors.AsType[*inputs.UnlistedError](err); ok {
 		return nil, cannotFollow(s, unlisted.Error())
@@ -94,8 +101,7 @@ func (o *Observation) passOverNotes(ctx context.Context, in *inputs.Reader, sour
 	before := o.Record.Sources[source.Name.String()]
 	was, now := before.Parts[""], source.Parts[""]
 	if before.Notes == "" || before.Notes == notesOf(source) || before.namesDiffer(source) ||
-		source.Divided() || !source.Kind.Writable() || source.Invisible() ||
-		!was.SameSize(now) || source.Created.UnixMilli() > was.Modified() {
+		source.Divided() || source.Invisible() || !was.SameSize(now) || source.Created.UnixMilli() != before.Created {
 		return nil
 	}
 	written, err := in.Written(ctx, source.Table)

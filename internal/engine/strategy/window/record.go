@@ -59,7 +59,9 @@ type SourceRecord struct {
 	Columns int    `json:"columns,omitempty"`
 	Names   string `json:"names,omitempty"`
 	// Notes is a digest of the descriptions and labels of a table with no partitions.
-	Notes string `json:"notes,omitempty"`
+	// Created, in milliseconds, tells it from another that has taken its name.
+	Notes   string `json:"notes,omitempty"`
+	Created int64  `json:"created,omitempty"`
 	// Proved is the declared mapping that all of these parts have been held against.
 	Proved Proof `json:"proved,omitzero"`
 	// Lapsed is set once rows have expired from it under history: keep.
@@ -136,8 +138,8 @@ func (o *Observation) sourceRecords() map[string]SourceRecord {
 		if !source.Sharded() {
 			record.Columns, record.Names = len(source.Schema), hash(source.Schema.Names())
 		}
-		if !source.Divided() {
-			record.Notes = notesOf(source)
+		if !source.Divided() && source.Kind.Writable() {
+			record.Notes, record.Created = notesOf(source), source.Created.UnixMilli()
 		}
 		before := o.Record.Sources[source.Name.String()]
 		record.Proved, record.Lapsed = before.Proved, before.Lapsed

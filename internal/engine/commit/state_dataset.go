@@ -2,9 +2,7 @@ package commit
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -74,41 +72,4 @@ func (t *task) closeState(ctx context.Context, name catalog.Name) error {
 	t.warn(diag.Warn(t.Action.Range, "%s is now closed to %s, who cannot read %s", name, groups, t.Dataset.Name).
 		Note("why", "It holds snapshots of tables."))
 	return nil
-}
-
-// errProtected asks for a new decision, now that the table's grants are known.
-var errProtected = errors.New("the table has grants of its own")
-
-var createsRowPolicy = regexp.MustCompile(`(?im)^\s*CREATE\s+(OR\s+REPLACE\s+)?ROW\s+ACCESS\s+POLICY\b`)
-
-// protect comes before a plan that replaces the table by a copy, which has neither its grants nor its row policies.
-// Grants are given again. A policy cannot be without showing all rows for a moment, so only the model may do that.
-func (t *task) protect(ctx context.Context, p *plan.Plan) error {
-	table := t.result.Before
-	if p.Aside.Object == "" || table == nil || !table.Kind.Writable() || t.protection != nil || t.Mode == PlanOnly {
-		return nil
-	}
-	found, err := t.Warehouse.Protection(ctx, table)
-	if err != nil {
-		return plan.Noted(err, "why", "A table is replaced only once its grants and row access policies are known.")
-	}
-	restated := slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
-		return createsRowPolicy.MatchString(step.Head().SQL.String())
-	})
-	lost := ""
-	switch {
-	case found.RowPolicies && !restated:
-		lost = "row access policies"
-	case slices.ContainsFunc(found.Grants, func(g catalog.Grant) bool { return g.Conditional }):
-		lost = "grants that have conditions"
-	case len(found.Grants) > 0:
-		t.protection = &found
-		return errProtected
-	default:
-		return nil
-	}
-	return diag.New(t.Action.Range, "%s has %s, which replacing it would remove", table.Name, lost).
-		Note("note", "Nothing was written.").
-		Note("fix", "keep their definitions, take away its readers' access to the table, and drop them. "+
-			"Run this again, and put them back before the access.")
 }
