@@ -81,7 +81,7 @@ var replacements = map[string]func(workshop) error{
 
 const keyedTable = twoDays + `CREATE SCHEMA tidemark;
 	CREATE TABLE mart.t PARTITION BY d OPTIONS (kms_key_name = 'k') AS FROM raw.log;
-	CREATE SNAPSHOT TABLE tidemark.old CLONE mart.t OPTIONS (kms_key_name = 'k');`
+	CREATE SNAPSHOT TABLE tidemark.old CLONE mart.t;`
 
 // guarded is a warehouse with access lists. It takes GRANT statements out of a script, and notes them.
 type guarded struct {

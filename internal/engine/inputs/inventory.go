@@ -43,7 +43,7 @@ func (e *UnlistedError) Error() string {
 // unlisted tells a refusal to list from other failures.
 func unlisted(table catalog.Name, err error) error {
 	if warehouse.Is(err, warehouse.AccessDenied) {
-		return &UnlistedError{table, "that takes roles/bigquery.metadataViewer on its whole dataset"}
+		return &UnlistedError{table, "that takes roles/bigquery.dataViewer on its whole dataset"}
 	}
 	return err
 }

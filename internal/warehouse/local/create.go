@@ -60,6 +60,9 @@ func (st *statement) metadataOf(n *sqltree.CreateTable) (catalog.Table, error) {
 		t.RequirePartitionFilter = like.RequirePartitionFilter
 		t.Description, t.Labels = like.Description, like.Labels
 		t.PartitionExpiry = cmp.Or(like.PartitionExpiry, t.PartitionExpiry)
+		if n.Kind == catalog.Snapshot {
+			t.Key = like.Key
+		}
 		if n.Kind != catalog.BaseTable {
 			t.Origin = &catalog.Origin{Table: like.Name, At: st.store.Now.UTC(), Chain: 1}
 			if like.Origin != nil {
