@@ -27,7 +27,7 @@ func (t *task) protect(ctx context.Context, p *plan.Plan) error {
 	if err != nil {
 		return plan.Noted(err, "why", "A table is replaced only once its grants and row access policies are known.")
 	}
-	lost := ""
+	var lost string
 	switch {
 	case slices.ContainsFunc(found.RowPolicies, func(id string) bool {
 		return succeeds || !creates(p, id, table.Name)

@@ -21,8 +21,8 @@ type stateDatasets struct {
 	known map[catalog.Name]*catalog.Dataset
 }
 
-// stateDataset returns one in the location of the action's table, and creates it if need be.
-func (t *task) stateDataset(ctx context.Context, name catalog.Name) (_ catalog.Dataset, err error) {
+// ensureState creates a state dataset if need be, and checks that it is in the location of the action's table.
+func (t *task) ensureState(ctx context.Context, name catalog.Name) (err error) {
 	t.states.mu.Lock()
 	defer t.states.mu.Unlock()
 	dataset, known := t.states.known[name]
@@ -33,7 +33,7 @@ func (t *task) stateDataset(ctx context.Context, name catalog.Name) (_ catalog.D
 			}
 		}
 		if err != nil {
-			return catalog.Dataset{}, err
+			return err
 		}
 		if t.states.known == nil {
 			t.states.known = map[catalog.Name]*catalog.Dataset{}
@@ -41,16 +41,16 @@ func (t *task) stateDataset(ctx context.Context, name catalog.Name) (_ catalog.D
 		t.states.known[name] = dataset
 	}
 	if !strings.EqualFold(dataset.Location, t.Dataset.Location) {
-		err = fmt.Errorf("%s is in %s, and the table in %s: %w",
+		return fmt.Errorf("%s is in %s, and the table in %s: %w",
 			dataset.Name, dataset.Location, t.Dataset.Location, ledger.ErrElsewhere)
 	}
-	return *dataset, err
+	return nil
 }
 
 // closeState takes off the state dataset the groups that cannot read the dataset of the action's table.
 // One that was created with no access list is open to the project's viewers and editors.
 func (t *task) closeState(ctx context.Context, name catalog.Name) error {
-	if _, err := t.stateDataset(ctx, name); err != nil {
+	if err := t.ensureState(ctx, name); err != nil {
 		return plan.Noted(err, "note", "Snapshots and ledgers are kept in "+name.String()+".")
 	}
 	t.states.mu.Lock()

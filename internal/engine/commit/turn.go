@@ -157,7 +157,7 @@ func (t *task) createLedger(ctx context.Context, p *plan.Plan) error {
 	if t.use == strategy.TurnAndRecord { // an empty record would pass for an incremental table's
 		t.ledger.Record = t.ledger.Unaccounted()
 	}
-	_, err := t.stateDataset(ctx, t.ledger.Name.Parent())
+	err := t.ensureState(ctx, t.ledger.Name.Parent())
 	if err == nil {
 		err = t.ledger.Create(ctx, t.books())
 	}

@@ -10,8 +10,9 @@ import (
 
 // getTablePolicy answers tables.getIamPolicy. No local table has a grant.
 func (s *Server) getTablePolicy(r request) (*bq.Policy, error) {
-	name, found := r.name(), false
-	if name.Object, found = strings.CutSuffix(name.Object, ":getIamPolicy"); !found {
+	name := r.name()
+	object, found := strings.CutSuffix(name.Object, ":getIamPolicy")
+	if name.Object = object; !found {
 		return nil, warehouse.Unsupportedf("the method %s %s", r.Method, r.URL.Path)
 	}
 	_, err := s.warehouse.Table(r.Context(), name)
