@@ -238,3 +238,26 @@ func TestWhatCannotBeFollowedIsRebuiltUnlessHistoryIsKept(t *testing.T) {
 		})
 	}
 }
+
+func TestStagedRowsHaveTheTablesKeyOrAreNotStaged(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, keyedTable)
+	action := merging("FROM raw.log")
+	if sql := scriptOf(w.builds(action)); strings.Contains(sql, "TEMP TABLE") {
+		t.Errorf("a merge:\n%s", sql)
+	}
+	action.Table.Incremental.Strategy = graph.StrategyInsertOverwrite
+	if sql := scriptOf(w.builds(action)); !strings.Contains(sql, "tidemark_new_rows\nOPTIONS (kms_key_name = \"k\")") {
+		t.Errorf("an overwrite:\n%s", sql)
+	}
+}
+
+func TestSnapshotsAreFoundInAHiddenDataset(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, twoDays+`CREATE SCHEMA _state; CREATE TABLE _state.ledger (n INT64);
+		CREATE SNAPSHOT TABLE _state.old CLONE raw.log`)
+	found, err := repair.Snapshots(t.Context(), w.c, catalog.Name{Project: "demo", Dataset: "_state"})
+	if err != nil || len(found) != 1 {
+		t.Errorf("found %v, %v", found, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -268,4 +269,40 @@ func TestJobsWithNoFullPriceShareOneBudget(t *testing.T) {
 	runner(warehouse.WithBudget(w, 25), func(r *run.Runner) { r.Concurrency = 3 }).Run(t.Context(),
 		[]*graph.Action{operation("a"), operation("b"), operation("c")})
 	check(t, "bytes billed", billed.Load(), 20)
+}
+
+// stateless is a warehouse that has no state dataset until one is created.
+type stateless struct {
+	*fake
+
+	created atomic.Int32
+}
+
+func (s *stateless) Dataset(ctx context.Context, name catalog.Name) (*catalog.Dataset, error) {
+	if name.Dataset == "tidemark" && s.created.Load() == 0 {
+		return nil, warehouse.Errorf(warehouse.NotFound, "no dataset")
+	}
+	return s.fake.Dataset(ctx, name)
+}
+
+func (s *stateless) CreatePrivate(context.Context, catalog.Name, string) error {
+	for range 100 { // the other actions come meanwhile
+		runtime.Gosched()
+	}
+	s.created.Add(1)
+	return nil
+}
+
+func TestActionsThatStartTogetherCreateTheStateDatasetOnce(t *testing.T) {
+	var actions []*graph.Action
+	for _, name := range strings.Split("abcdefghijklmnop", "") {
+		action := table(name, diag.Plain("SELECT 1 AS n"))
+		action.Kind, action.Table.Incremental = graph.KindIncremental, &graph.Incremental{}
+		actions = append(actions, action)
+	}
+	w := &stateless{fake: &fake{}}
+	runner(w, func(r *run.Runner) { r.Concurrency = len(actions) }).Run(t.Context(), actions)
+	if n := w.created.Load(); n != 1 {
+		t.Errorf("it was created %d times", n)
+	}
 }

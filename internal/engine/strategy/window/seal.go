@@ -60,7 +60,7 @@ func (d *Decision) Review(ctx context.Context, in *inputs.Reader, outcome strate
 		return strategy.Review{}, err
 	}
 	left.Record = d.seal(left, outcome)
-	if !d.rows.Empty() {
+	if !d.rows.Empty() && !outcome.Committed.Partial { // hidden bytes would pass for a saving
 		run := Run{d.Now.UTC().Truncate(time.Second), outcome.Committed.BytesProcessed, outcome.BaselineBytes(ctx)}
 		runs := left.Record.Runs
 		left.Record.Runs = append(slices.Clip(runs[max(len(runs)-runsKept+1, 0):]), run)
