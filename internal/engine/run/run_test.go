@@ -295,7 +295,7 @@ func (s *stateless) CreatePrivate(context.Context, catalog.Name, string) error {
 
 func TestActionsThatStartTogetherCreateTheStateDatasetOnce(t *testing.T) {
 	var actions []*graph.Action
-	for _, name := range strings.Split("abcdefghijklmnop", "") {
+	for name := range strings.SplitSeq("abcdefghijklmnop", "") {
 		action := table(name, diag.Plain("SELECT 1 AS n"))
 		action.Kind, action.Table.Incremental = graph.KindIncremental, &graph.Incremental{}
 		actions = append(actions, action)
