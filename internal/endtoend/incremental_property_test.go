@@ -90,6 +90,7 @@ func (e *eventLog) expire() { e.do("DELETE raw.events WHERE p < (SELECT MAX(p) F
 // run may meet a fault or another runner, which may in turn meet them, to some depth.
 func (e *eventLog) run(depth int) {
 	before, on, faulty := e.contents("mart.t"), e.workshop, false
+	var taken []string // by another runner that failed, perhaps after this one had written them
 	switch dice := e.dice.IntN(5); {
 	case depth == 0 || dice == 0:
 	case dice == 1:
@@ -105,6 +106,7 @@ func (e *eventLog) run(depth int) {
 			e.expire() // so that what the other runner has written cannot be computed again
 			// What the other runner has written, or put in a snapshot, is not for this one to answer for.
 			after := e.contents("mart.t")
+			taken = missing(meanwhile.rows(), after)
 			before.parts = map[string][]string{"": append(missing(before.rows(), meanwhile), after.rows()...)}
 		})
 	}
@@ -114,7 +116,9 @@ func (e *eventLog) run(depth int) {
 	result := e.perform(runner, e.action).Results[0]
 	now := e.expectNoneDoubled()
 	due := e.contents("raw.events").rows()
-	due = slices.DeleteFunc(due, func(row string) bool { return !slices.Contains(arrived, row) })
+	due = slices.DeleteFunc(due, func(row string) bool {
+		return !slices.Contains(arrived, row) || slices.Contains(taken, row)
+	})
 	switch lacks := missing(due, now); {
 	case result.Status != commit.OK && !faulty:
 		e.fail("the run failed")

@@ -165,3 +165,17 @@ func TestAnArchiveShedsTheExpiryOfItsDataset(t *testing.T) {
 		k.expect("SELECT COUNT(*) FROM ops.INFORMATION_SCHEMA.TABLE_OPTIONS", "[0]")
 	}
 }
+
+func TestNewRowsWithNoDayDoNotHideThatKeptOnesHaveGone(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, `CREATE SCHEMA raw; CREATE TABLE raw.log
+		PARTITION BY RANGE_BUCKET(n, GENERATE_ARRAY(20000, 20010, 1)) AS SELECT n FROM UNNEST([1, 20001, 20002]) AS n`).
+		windowed()
+	w.settings.Window.KeepHistory = true
+	action := dailyTable("SELECT DATE_FROM_UNIX_DATE(n) AS d FROM raw.log")
+	w.builds(action)
+	w.rows("DELETE raw.log WHERE n = 1; INSERT raw.log VALUES (20020), (20021)")
+	if w.builds(action); len(w.snapshots()) != 1 {
+		t.Error("a day was lost with no snapshot")
+	}
+}

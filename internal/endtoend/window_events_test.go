@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"tidemark/internal/engine/model"
 	"tidemark/internal/engine/plan"
 	"tidemark/internal/project/settings"
 )
@@ -57,6 +58,8 @@ func (h *history) alterByHand() {
 func (h *history) goBack() {
 	if !h.restore("first") {
 		h.try("CREATE SNAPSHOT TABLE tidemark.by_hand CLONE mart.first")
+	} else if model.LayoutChange(h.contents("mart.first").table, h.tables[0].Table) != "" { // only this mends it
+		h.expectWhole(h.run(h.workshop, plan.Options{FullRefresh: true}))
 	}
 }
 

@@ -86,7 +86,7 @@ type task struct {
 // Carry brings an action up to date by the first of some strategies that takes it.
 func (w *Writer) Carry(ctx context.Context, order Order, strategies ...strategy.Strategy) *Result {
 	t, began := &task{Writer: w, Order: order, result: &Result{Action: order.Action}}, time.Now()
-	err := t.inTurn(ctx, func() error { return t.attempt(ctx, strategies) })
+	err := t.inTurn(ctx, func() error { return t.unlessOutdated(ctx, t.attempt(ctx, strategies)) })
 	t.result.Duration = time.Since(began)
 	t.foresee()
 	t.result.conclude(ctx, err, t.Options.StateDatasetOrDefault())

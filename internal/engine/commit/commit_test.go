@@ -113,6 +113,10 @@ func TestProtocol(t *testing.T) {
 			stage{refusal: warehouse.Errorf(warehouse.InvalidQuery, "due to concurrent update against table p:d.t")},
 			commit.OK, []string{"read", "WRITE", dropOwn, "read", "WRITE", "record"},
 		},
+		"another drops the ledger": {
+			stage{refusal: warehouse.Errorf(warehouse.NotFound, "Not found: Table p:tidemark.ledger__d__t")},
+			commit.OK, []string{"read", "WRITE", dropOwn, "queue", "read", "WRITE", "record"},
+		},
 		"a failure under lease": {
 			stage{refusal: broken, claimed: true}, commit.Failed, []string{"read", "WRITE", dropOwn, "release"},
 		},

@@ -128,7 +128,7 @@ func (t *task) script(
 		t.tookTurn(s)
 		outcome.Committed = stats
 		outcome.Written, _ = stats.Written(t.Name())
-	case ledger.Overtaken(err):
+	case ledger.Overtaken(err) || t.ledger.Dropped(err):
 		err = fmt.Errorf("%w: %w", errOvertaken, err)
 	}
 	return strategy.StepOutcome{Rows: answer.Rows, Err: plan.InScript(err, s.SQL)}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -52,6 +53,18 @@ func (t *task) inTurn(ctx context.Context, attempt func() error) error {
 		}
 		return true, err
 	})
+}
+
+// unlessOutdated lets a refusal stand only if no other runner has changed the table while it was looked at.
+func (t *task) unlessOutdated(ctx context.Context, err error) error {
+	_, refusal := errors.AsType[*diag.Diagnostic](err)
+	if !refusal || t.result.Plan != nil || t.Mode != Execute || t.ledger == nil {
+		return err
+	}
+	if now, unread := t.ledger.Read(ctx, t.books()); unread == nil && now.Turn != t.ledger.Turn {
+		return fmt.Errorf("%w: %w", errOvertaken, err)
+	}
+	return err
 }
 
 // eitherPause lets each attempt choose the pause that follows it.

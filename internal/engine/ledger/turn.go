@@ -49,6 +49,11 @@ func Overtaken(err error) bool {
 	return ok && (strings.Contains(e.Message, overtaken) || Conflict(e))
 }
 
+// Dropped reports whether a job failed because the ledger is gone, as when another runner had no more need of it.
+func (l Ledger) Dropped(err error) bool {
+	return warehouse.Is(err, warehouse.NotFound) && strings.Contains(err.Error(), l.Name.Object)
+}
+
 // Conflict reports whether a transaction was rolled back for another's sake. BigQuery tells that by its text alone.
 func Conflict(e *warehouse.Error) bool {
 	return strings.Contains(e.Message, "due to concurrent update")
@@ -65,7 +70,7 @@ var namesTable = regexp.MustCompile(`table \S+\.\S`)
 // Queue returns once no transaction holds the turn: plain DML queues behind one.
 func (l Ledger) Queue(ctx context.Context, w warehouse.Warehouse) error {
 	_, err := w.Run(ctx, warehouse.Job{SQL: "UPDATE " + l.Name.SQL() + " SET holder = holder WHERE TRUE"})
-	if Overtaken(err) {
+	if Overtaken(err) || l.Dropped(err) {
 		return nil
 	}
 	return err

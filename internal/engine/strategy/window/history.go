@@ -61,8 +61,12 @@ func (d *Decision) freezeExpired(source *impact.Source, before, now SourceRecord
 	}
 	d.freeze(source, source.Affects(expired.IDs()))
 	for id, stamp := range before.Parts { // NULL and what is out of range are on no timeline
-		if strings.HasPrefix(string(id), "__") && source.Parts[id].Rows() < stamp.Rows() {
+		switch now := source.Parts[id]; {
+		case !strings.HasPrefix(string(id), "__") || stamp.Rows() == 0:
+		case now.Rows() < stamp.Rows():
 			shrunk[id] = stamp
+		case now != stamp: // new rows may hide that old ones have gone
+			d.atRisk(source.Affects([]inputs.PartID{id}), "")
 		}
 	}
 	if len(shrunk) > 0 {
